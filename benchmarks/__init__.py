@@ -1,0 +1,1 @@
+"""kmeansx beside its peers. Run with ``make bench``."""
