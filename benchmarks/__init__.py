@@ -1,1 +1,13 @@
-"""kmeansx beside its peers. Run with ``make bench``."""
+"""Benchmarks beside other libraries: ``python -m pytest benchmarks [-k WORDS]``.
+
+``-k`` matches names such as ``test_iterations.py::test_fit[sift-k1024-faiss]``.
+Each run prints a table, and saves its figures under ``.benchmarks/``.
+
+A suite is a ``test_*.py`` file in this folder, and gets a section in the table::
+
+    @compare("Restarts", [Case("flights", 20), Case("sift", 256)])
+    def test_fit(measure, case, library):
+        X = case.load()
+        model = api(library).KMeans(case.k, n_init=10, random_state=0)
+        measure(lambda: model.fit(X), X)
+"""

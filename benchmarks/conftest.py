@@ -1,0 +1,73 @@
+"""The ``measure`` fixture, and the hooks that turn a run into a report."""
+
+import importlib.metadata
+import timeit
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+
+import kmeansx
+from benchmarks import meters, report
+from benchmarks.cases import Case
+from benchmarks.datasets import Matrix
+from benchmarks.libraries import DISTRIBUTIONS
+
+RUN = pytest.StashKey[dict[str, Any]]()
+
+
+def is_enough(seconds: list[float]) -> bool:
+    """One round of a slow call; otherwise three or more, filling half a second."""
+    return seconds[0] > 3 or (len(seconds) >= 3 and sum(seconds[1:]) > 0.5)
+
+
+@pytest.fixture
+def measure(
+    benchmark: Any, request: pytest.FixtureRequest, case: Case, library: str
+) -> Callable[[Callable[[], Any], Matrix], None]:
+    """``measure(call, X)`` records the time and peak memory of a call on X.
+
+    It adds inertia and iterations where the result has ``cluster_centers_`` and
+    ``n_iter_``. A test may then overwrite any figure in ``benchmark.extra_info``.
+    """
+
+    def measure(call: Callable[[], Any], X: Matrix) -> None:
+        meters.wait_until_idle()
+        result, peak = meters.with_peak_memory(lambda: benchmark.pedantic(call))
+        # pytest-benchmark cannot let the first round decide how many follow.
+        while benchmark.enabled and not is_enough(benchmark.stats.stats.data):
+            benchmark.stats.update(timeit.timeit(call, number=1))
+        centers = getattr(result, "cluster_centers_", None)
+        benchmark.extra_info.update(
+            case=f"{request.node.originalname.removeprefix('test_')} {case.data} "
+            f"{X.shape[0]:,}x{X.shape[1]:,} {X.dtype} k={case.k}",
+            library=library,
+            peak_bytes=peak,
+            inertia=None if centers is None else meters.inertia(X, centers),
+            n_iter=int(getattr(result, "n_iter_", None) or 0) or None,
+        )
+
+    return measure
+
+
+def pytest_benchmark_update_machine_info(machine_info: dict[str, Any]) -> None:
+    installed = {d.name: d.version for d in importlib.metadata.distributions()}
+    machine_info["kmeansx"] = kmeansx.config()
+    machine_info["versions"] = {
+        n: installed[n] for n in DISTRIBUTIONS if n in installed
+    }
+
+
+def pytest_benchmark_update_json(
+    config: pytest.Config, output_json: dict[str, Any]
+) -> None:
+    config.stash[RUN] = output_json
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    if RUN in config.stash:
+        terminalreporter.write_line("\n" + report.markdown(config.stash[RUN]))
+        terminalreporter.write_line(f"Saved in {config.getoption('benchmark_storage')}")
+    skips = terminalreporter.stats.get("skipped", [])
+    for reason in sorted({skip.longrepr[2] for skip in skips}):
+        terminalreporter.write_line(reason.replace("Skipped:", "Left out:"))
