@@ -1,0 +1,82 @@
+cmake_minimum_required(VERSION 3.26)
+project(kmeansx LANGUAGES C)
+
+option(KMEANSX_WERROR "Treat compiler warnings as errors" OFF)
+option(KMEANSX_CHECK_BOUNDS "Check every label and cached bound against brute force" OFF)
+option(KMEANSX_SANITIZE "Build with the address and undefined-behavior sanitizers" OFF)
+option(KMEANSX_EMULATE_AVX512 "Build the AVX-512 kernels on SIMDe, to test them on any x86-64" OFF)
+
+if(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "kmeansx needs GCC or Clang, for their vector extensions")
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Contraction would fuse operations on some CPUs only, and so change the bits of a result.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-strict-aliasing -Wall -Wextra
+                    -Wno-unused-parameter -Wno-missing-field-initializers)
+if(KMEANSX_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(KMEANSX_SANITIZE)
+  add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(KMEANSX_EMULATE_AVX512)
+  add_compile_definitions(KX_EMULATE_AVX512)
+endif()
+
+add_library(core STATIC src/dispatch.c src/groups.c src/parallel.c)
+target_include_directories(core PUBLIC src)
+target_link_libraries(core PUBLIC m)
+
+find_package(OpenMP COMPONENTS C)
+if(OpenMP_C_FOUND)
+  target_link_libraries(core PUBLIC OpenMP::OpenMP_C)
+else()
+  message(WARNING "OpenMP was not found: kmeansx will run on one thread")
+endif()
+
+# Compiles the kernels for one instruction set; further arguments are its compiler flags.
+function(add_kernels name header)
+  add_library(${name} OBJECT src/kernels/table.c)
+  target_compile_options(${name} PRIVATE ${ARGN})
+  target_compile_definitions(
+    ${name} PRIVATE KX_ISA_NAME="${name}" KX_ISA_HEADER="../isa/${header}" KX_TABLE=kx_${name}
+                    KX_CHECK_BOUNDS=$<BOOL:${KMEANSX_CHECK_BOUNDS}>)
+  target_sources(core PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64")
+  add_kernels(baseline sse2.h)
+  add_kernels(avx2 avx2.h -mavx2 -mfma)
+  if(KMEANSX_EMULATE_AVX512)
+    add_kernels(avx512 avx512.h -mavx2 -mfma -O1 -Wno-psabi)
+  else()
+    add_kernels(avx512 avx512.h -mfma -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
+  endif()
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_kernels(baseline neon.h)
+  add_kernels(neon neon.h -march=armv8.2-a+dotprod)
+else()
+  message(FATAL_ERROR "kmeansx runs on x86-64 and AArch64, not on ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+if(SKBUILD)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+  add_custom_command(
+    OUTPUT _core.c
+    COMMAND Python::Interpreter -m cython --module-name kmeansx._core
+            ${PROJECT_SOURCE_DIR}/src/_core.pyx -o _core.c
+    DEPENDS src/_core.pyx src/core.pxd)
+  if(SKBUILD_SABI_COMPONENT)
+    python_add_library(_core MODULE _core.c WITH_SOABI USE_SABI 3.11)
+  else()
+    python_add_library(_core MODULE _core.c WITH_SOABI)
+  endif()
+  target_link_libraries(_core PRIVATE core)
+  install(TARGETS _core DESTINATION kmeansx)
+endif()

@@ -1,0 +1,32 @@
+"""Exact, reproducible k-means: a faster drop-in for scikit-learn's."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from kmeansx import _core  # noqa: F401  (chooses the instruction set)
+
+if TYPE_CHECKING:
+    from kmeansx._config import config as config
+    from kmeansx._config import show_config as show_config
+    from kmeansx._estimators.kmeans import KMeans as KMeans
+
+__version__ = "0.1.0"
+
+# Loaded on first use, because scikit-learn takes a second to import.
+_HOMES = {
+    "KMeans": "_estimators.kmeans",
+    "config": "_config",
+    "show_config": "_config",
+}
+__all__ = ["KMeans", "config", "show_config"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kmeansx' has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"kmeansx.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

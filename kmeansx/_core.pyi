@@ -1,0 +1,92 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Doubles = NDArray[np.float64]
+_Floats = NDArray[np.float32]
+_Ints = NDArray[np.int32]
+
+LARGEST_VALUE: float
+PADDING: int
+BYTES: int
+SHORTS: int
+FLOATS: int
+UNSCREENED: int
+
+class BadValueError(ValueError): ...
+
+class Matrix:
+    def __init__(
+        self,
+        values: NDArray[Any],
+        n: int,
+        d: int,
+        columns: _Ints | None,
+        starts: NDArray[np.int64] | None,
+        weights: _Doubles | None,
+        factors: _Doubles | None,
+    ) -> None: ...
+
+class Screen:
+    def __init__(
+        self,
+        precision: int,
+        origin: _Doubles | None,
+        scale: float,
+        records: _Ints | None,
+        encoded: bool,
+        credit: float,
+    ) -> None: ...
+    @property
+    def encoded(self) -> bool: ...
+    @property
+    def credit(self) -> float: ...
+
+class Sums:
+    def __init__(self, limbs: _Doubles, splitters: _Doubles, unit: float) -> None: ...
+
+def supported_isas() -> list[str]: ...
+def use_isa(name: str) -> None: ...
+def isa() -> str: ...
+def coarsest_precision() -> int: ...
+def record_words(precision: int, d: int) -> int: ...
+def cap_threads(cap: int) -> None: ...
+def thread_count() -> int: ...
+def summarize(X: Matrix, mean: _Doubles) -> tuple[int, float, float, float]: ...
+def frame(X: Matrix, origin: _Doubles) -> float: ...
+def group_centers(centers: _Doubles, group_size: int, order: _Ints) -> None: ...
+def assign(
+    X: Matrix,
+    screen: Screen,
+    centers: _Doubles,
+    labels: _Ints,
+    group_size: int,
+    order: _Ints | None = None,
+    bounds: _Floats | None = None,
+    previous: _Doubles | None = None,
+    sums: Sums | None = None,
+) -> tuple[bool, int, int, int]: ...
+def measure(
+    X: Matrix, centers: _Doubles, labels: _Ints, sq_dists: _Doubles | None = None
+) -> float: ...
+def move(X: Matrix, sources: _Ints, targets: _Ints, sums: Sums) -> None: ...
+def means(
+    sums: Sums,
+    unit_length: bool,
+    round_to_float: bool,
+    old_centers: _Doubles,
+    centers: _Doubles,
+    figures: _Doubles,
+) -> tuple[int, float]: ...
+def seed(
+    X: Matrix,
+    screen: Screen,
+    draws: _Doubles,
+    chosen: NDArray[np.int64],
+    done: int,
+    sq_dists: _Doubles,
+    dists: _Floats,
+    owners: _Ints,
+) -> int: ...
+def transform(X: Matrix, centers: _Doubles, dists: _Floats | _Doubles) -> None: ...

@@ -1,0 +1,104 @@
+"""The one Lloyd driver. It owns stopping, empty clusters and restarts, for any source."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from kmeansx._engine.source import Source
+from kmeansx._engine.sums import Means
+from kmeansx._typing import Doubles
+
+#: A weighted mean of equal values is this close to them.
+MEAN_ROUNDING = 4 * np.finfo(np.float64).eps
+
+
+class Step(NamedTuple):
+    """One iteration: the rows were assigned, and then the centers moved."""
+
+    number: int  # from 1
+    n_changed: int
+    sq_shift: float
+    stop: Literal["labels", "tolerance", "max_iter"] | None
+
+
+class Result(NamedTuple):
+    centers: Doubles
+    labels: Any  # as the source holds them
+    inertia: float
+    n_iter: int
+    n_distinct: int  # clusters that have a row
+
+
+class Lloyd:
+    """Iterate over it to take steps; `finish` may be called after any of them."""
+
+    def __init__(
+        self, source: Source, start: Doubles, max_iter: int, tol: float
+    ) -> None:
+        """`tol` bounds the summed squared shift of the centers, and is not scaled."""
+        self.source, self.centers = source, start
+        self.max_iter, self.tol = max_iter, tol
+        self.run = source.start(len(start))
+        self.n_iter = 0
+
+    def __iter__(self) -> Iterator[Step]:
+        source, run = self.source, self.run
+        stop: Literal["labels", "tolerance", "max_iter"] | None = None
+        while stop is None:
+            n_changed = run.assign(self.centers)
+            means = run.sums.means(self.centers, source.dtype, source.spherical)
+            if means.n_empty:
+                means = self._refill(means)
+            self.centers, self.n_iter = means.centers, self.n_iter + 1
+            if n_changed == 0:
+                stop = "labels"
+            elif means.sq_shift <= self.tol:
+                stop = "tolerance"
+            elif self.n_iter >= self.max_iter:
+                stop = "max_iter"
+            yield Step(self.n_iter, n_changed, means.sq_shift, stop)
+
+    def finish(self) -> Result:
+        """Assign the rows once more, so that the labels match the centers."""
+        run, k = self.run, len(self.centers)
+        run.assign(self.centers)
+        n_distinct = (
+            k if run.sums.all_have_weight() else int(np.count_nonzero(run.sizes()))
+        )
+        return Result(self.centers, run.labels, run.inertia(), self.n_iter, n_distinct)
+
+    def _refill(self, means: Means) -> Means:
+        """Give empty clusters the farthest rows, or else the heaviest cluster's center."""
+        source, old = self.source, self.centers
+        empty = np.flatnonzero(means.weights == 0).astype(np.int32)
+        far = self.run.farthest(len(empty))
+        donors = source.subset(far.indices)
+        points, own = donors.take(np.arange(len(far.indices))), old[far.labels]
+        gaps = np.abs(points.astype(source.dtype) - own)
+        if (gaps > MEAN_ROUNDING * np.abs(own)).any():
+            sums = self.run.sums.copy()  # the run's own sums keep following its labels
+            sums.move(donors, far.labels, empty[: len(points)])
+            means = sums.means(old, source.dtype, source.spherical)
+        centers = means.centers
+        centers[means.weights == 0] = centers[means.weights.argmax()]
+        return means._replace(sq_shift=float(np.square(centers - old).sum()))
+
+
+def best_run(
+    source: Source,
+    starts: Iterable[Doubles],
+    solve: Callable[[Doubles], Result],
+) -> Result:
+    """A later run wins only with lower inertia, and a different partition."""
+    best = None
+    for start in starts:
+        result = solve(start)
+        if best is None or (
+            result.inertia < best.inertia
+            and not source.same_partition(result.labels, best.labels, len(start))
+        ):
+            best = result
+        del result  # its labels would outlive the next run
+    assert best is not None
+    return best

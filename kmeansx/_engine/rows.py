@@ -1,0 +1,147 @@
+"""Prepared rows: X as the core reads it, with what all passes over it share."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from kmeansx import _core
+from kmeansx._engine.screen import Screen
+from kmeansx._engine.summary import Summary
+from kmeansx._typing import Doubles, Floating, Indices, Labels, Matrix
+
+#: Without bounds to keep, groups only need scores that fit the L1 cache.
+SINGLE_PASS_GROUP = 128
+
+
+def weight_exponent(heaviest: float) -> int:
+    """The power of two by which weights are divided, so that none exceeds 1."""
+    return math.frexp(heaviest)[1]
+
+
+class Rows:
+    """Validated rows and their weights. X is shared, and never written to.
+
+    `weights` holds the user's weights divided by ``2**exponent``, so that products
+    with them stay in range. Blocks of one data set must share one exponent.
+
+    `spherical` rows are read as scaled to unit length. A row of zeros has no
+    direction, and so gets no weight.
+    """
+
+    def __init__(
+        self,
+        X: Matrix,
+        weights: Doubles | None = None,
+        *,
+        exponent: int | None = None,
+        spherical: bool = False,
+    ) -> None:
+        self.X, self.spherical = X, spherical
+        self.shape: tuple[int, int] = X.shape
+        self.is_sparse = not isinstance(X, np.ndarray)
+        self.mean_length: int = X.nnz // X.shape[0] if self.is_sparse else X.shape[1]
+        #: The dtype of the centers.
+        self.dtype: type = np.float32 if X.dtype == np.float32 else np.float64
+
+        if exponent is None:
+            exponent = 0 if weights is None else weight_exponent(weights.max())
+        self.exponent = exponent
+        self.weights = None if weights is None else np.ldexp(weights, -exponent)
+        self.factors: Doubles | None = None
+        self._screen: Screen | None = None
+        self.core = self._open()
+        if spherical:
+            self._scale_to_unit_length()
+
+    def _open(self) -> _core.Matrix:
+        X = self.X
+        if not self.is_sparse:
+            return _core.Matrix(X, *self.shape, None, None, self.weights, self.factors)
+        columns = np.ascontiguousarray(X.indices, np.int32)
+        starts = np.ascontiguousarray(X.indptr, np.int64)
+        return _core.Matrix(
+            X.data, *self.shape, columns, starts, self.weights, self.factors
+        )
+
+    def _scale_to_unit_length(self) -> None:
+        n, d = self.shape
+        norms = np.sqrt(self.sq_dists(np.zeros((1, d)), np.zeros(n, np.int32)))
+        if not norms.max() <= _core.LARGEST_VALUE:
+            _core.summarize(self.core, np.empty(d))  # raises for a bad value
+        has_direction = norms > 0
+        self.factors = np.divide(1, norms, out=norms, where=has_direction)
+        if not has_direction.all():
+            ones = math.ldexp(1, -self.exponent)
+            self.weights = has_direction * (
+                ones if self.weights is None else self.weights
+            )
+        self.core = self._open()
+
+    @cached_property
+    def summary(self) -> Summary:
+        mean = np.empty(self.shape[1])
+        count, largest, smallest, scatter = _core.summarize(self.core, mean)
+        lightest, bits = 1.0, 53
+        if self.weights is not None:
+            lightest = self.weights.min(where=self.weights > 0, initial=1)
+        elif not self.spherical and self.X.dtype != np.float64:
+            bits = 24 if self.X.dtype == np.float32 else 11
+        weight_bit = math.frexp(lightest)[1] - 1
+        finest = math.frexp(smallest)[1] + weight_bit - bits if largest else math.inf
+        weight_bit -= 0 if self.weights is None else 52
+        return Summary(count, mean, scatter, largest, finest, weight_bit)
+
+    def screen(self, k: int) -> Screen:
+        """The stored screen, which seeding, restarts and fits for other k share."""
+        if self._screen is None or self._screen.precision == _core.UNSCREENED:
+            self._screen = Screen(self, k, reused=True)
+        return self._screen
+
+    def subset(self, indices: Indices | slice, *, weighted: bool = True) -> "Rows":
+        dense_pick = not self.is_sparse and not isinstance(indices, slice)
+        X = self.X.take(indices, axis=0) if dense_pick else self.X[indices]
+        weights = self.user_weights(indices) if weighted else None
+        exponent = None if weights is None else self.exponent
+        return Rows(X, weights, exponent=exponent, spherical=self.spherical)
+
+    def user_weights(self, indices: Indices | slice) -> Doubles | None:
+        if self.weights is None:
+            return None
+        return np.ldexp(self.weights[indices], self.exponent)
+
+    def take(self, indices: Indices) -> Doubles:
+        """These rows as dense float64, with the values that the core reads."""
+        picked = self.X[indices]
+        values: Doubles = (picked.toarray() if self.is_sparse else picked).astype(
+            np.float64
+        )
+        return values if self.factors is None else values * self.factors[indices, None]
+
+    def nearest(self, centers: Doubles) -> Labels:
+        """Each row's nearest center, in a pass that keeps nothing."""
+        k = len(centers)
+        screen = Screen(self, k, reused=False)
+        group_size = k if self.is_sparse else SINGLE_PASS_GROUP
+        labels = np.empty(self.shape[0], np.int32)
+        while True:
+            labels.fill(-1)
+            if _core.assign(self.core, screen.core, centers, labels, group_size)[0]:
+                return labels
+            screen.sharpen()
+
+    def inertia(self, centers: Doubles, labels: Labels) -> float:
+        inertia = _core.measure(self.core, centers, labels)
+        # In two steps, because math.ldexp raises where this overflows to infinity.
+        return inertia * math.ldexp(1, self.exponent - 1) * 2
+
+    def sq_dists(self, centers: Doubles, labels: Labels) -> Doubles:
+        """The exact squared distance from each row to the center it is labelled with."""
+        sq_dists = np.empty(self.shape[0])
+        _core.measure(self.core, centers, labels, sq_dists)
+        return sq_dists
+
+    def distances(self, centers: Doubles, dtype: type = np.float64) -> Floating:
+        dists: Floating = np.empty((self.shape[0], len(centers)), dtype)
+        _core.transform(self.core, centers, dists)  # type: ignore[arg-type]
+        return dists

@@ -1,0 +1,131 @@
+"""What the driver needs from a source of rows, and the source for rows in memory."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from kmeansx._engine.assignment import Assignment
+from kmeansx._engine.rows import Rows
+from kmeansx._engine.summary import Summary
+from kmeansx._engine.sums import Grid, Sums
+from kmeansx._typing import Doubles, Indices, Labels
+
+CHUNK_ROWS = 1 << 16
+
+
+class FarRows(NamedTuple):
+    """Rows of positive weight, farthest from their centers first; the earlier on ties."""
+
+    sq_dists: Doubles
+    indices: Indices
+    labels: Labels
+
+    def merge(self, other: "FarRows", count: int) -> "FarRows":
+        sq_dists, indices, labels = map(np.concatenate, zip(self, other, strict=True))
+        kept = np.lexsort((indices, -sq_dists))[:count]
+        return FarRows(sq_dists[kept], indices[kept], labels[kept])
+
+
+NO_ROWS = FarRows(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int32))
+
+
+class Run(Protocol):
+    """A source's labels during one run. All but `assign` describe its last call."""
+
+    @property
+    def sums(self) -> Sums: ...
+
+    @property
+    def labels(self) -> Any: ...
+
+    def assign(self, centers: Doubles) -> int:
+        """Label the rows, update `sums`, and count the labels that changed."""
+
+    def farthest(self, count: int) -> FarRows: ...
+
+    def inertia(self) -> float: ...
+
+    def sizes(self) -> Indices:
+        """How many rows each cluster has."""
+
+
+class Source(Protocol):
+    """Rows in memory, blocks of a file, or a Dask array."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    def dtype(self) -> type: ...
+
+    @property
+    def spherical(self) -> bool: ...
+
+    @property
+    def summary(self) -> Summary: ...
+
+    def subset(self, indices: Indices) -> Rows:
+        """These rows in memory, with their weights on the source's scale."""
+
+    def start(self, k: int) -> Run: ...
+
+    def same_partition(self, labels: Any, others: Any, k: int) -> bool:
+        """Whether `others` is `labels` with the clusters renumbered."""
+
+
+def farthest_rows(rows: Rows, centers: Doubles, labels: Labels, count: int) -> FarRows:
+    sq_dists = rows.sq_dists(centers, labels)
+    if rows.weights is not None:
+        sq_dists[rows.weights == 0] = -1
+    far = NO_ROWS
+    for start in range(0, len(labels), CHUNK_ROWS):
+        chunk = sq_dists[start : start + CHUNK_ROWS]
+        nearest_kept = far.sq_dists[-1] if len(far.indices) == count else -1
+        picked = np.flatnonzero(chunk > nearest_kept)
+        if len(picked) > count:
+            picked = picked[
+                chunk[picked] >= np.partition(chunk[picked], -count)[-count]
+            ]
+        far = far.merge(
+            FarRows(chunk[picked], start + picked, labels[start + picked]), count
+        )
+    return far
+
+
+class MemoryRun:
+    def __init__(self, rows: Rows, grid: Grid, k: int) -> None:
+        self.rows, self.k = rows, k
+        self.assignment = Assignment(rows)
+        self.labels = self.assignment.labels
+        self.sums = Sums.zeros(grid, k, rows.shape[1])
+
+    def assign(self, centers: Doubles) -> int:
+        self.centers = centers
+        return self.assignment.update(centers, self.sums)
+
+    def farthest(self, count: int) -> FarRows:
+        return farthest_rows(self.rows, self.centers, self.labels, count)
+
+    def inertia(self) -> float:
+        return self.rows.inertia(self.centers, self.labels)
+
+    def sizes(self) -> Indices:
+        return np.bincount(self.labels, minlength=self.k)
+
+
+class MemorySource:
+    def __init__(self, rows: Rows) -> None:
+        self.rows, self.summary = rows, rows.summary
+        self.shape, self.dtype, self.spherical = rows.shape, rows.dtype, rows.spherical
+        self.grid = Grid.covering(self.summary)
+
+    def subset(self, indices: Indices) -> Rows:
+        return self.rows.subset(indices)
+
+    def start(self, k: int) -> MemoryRun:
+        return MemoryRun(self.rows, self.grid, k)
+
+    def same_partition(self, labels: Labels, others: Labels, k: int) -> bool:
+        renumbered = np.zeros(k, np.int32)
+        renumbered[labels] = others
+        return np.array_equal(renumbered[labels], others)

@@ -1,0 +1,45 @@
+"""What a fit must know about all its rows before it starts."""
+
+from dataclasses import dataclass
+
+from kmeansx._typing import Doubles
+
+#: Below this, squared differences lose their precision to underflow.
+SMALLEST_SCALE = 1e-144
+
+
+@dataclass(slots=True)
+class Summary:
+    """Describes the rows of positive weight. Its moments are unweighted."""
+
+    count: int
+    mean: Doubles
+    scatter: float  # summed squared distance to the mean
+    largest: float  # magnitude
+    finest_bit: float  # every weighted value is a multiple of 2**this
+    finest_weight_bit: float  # and every weight of 2**this
+
+    @property
+    def variance(self) -> float:
+        """The mean of the columns' variances."""
+        return self.scatter / (self.count * len(self.mean))
+
+    def __add__(self, other: "Summary") -> "Summary":
+        count = self.count + other.count
+        share, gap = other.count / max(count, 1), other.mean - self.mean
+        between = float((gap * gap).sum()) * self.count * share
+        return Summary(
+            count,
+            self.mean + share * gap,
+            self.scatter + other.scatter + between,
+            max(self.largest, other.largest),
+            min(self.finest_bit, other.finest_bit),
+            min(self.finest_weight_bit, other.finest_weight_bit),
+        )
+
+    def check_scale(self) -> None:
+        if 0 < self.largest < SMALLEST_SCALE:
+            raise ValueError(
+                f"The values in X are all smaller than {SMALLEST_SCALE:g}, so their "
+                "squares underflow. Multiply X by a large number first."
+            )

@@ -1,0 +1,106 @@
+"""What each parameter accepts, checked at fit with scikit-learn's messages."""
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator, RandomState
+from scipy import sparse
+from sklearn.utils import check_random_state
+
+from kmeansx._engine.seeding import STRATEGIES
+from kmeansx._typing import Seed
+
+
+class InvalidParameterError(ValueError, TypeError):
+    """A parameter has a wrong type or value."""
+
+
+class Option(NamedTuple):
+    description: str
+    accepts: Callable[[Any], bool]
+
+
+Rules = Mapping[str, tuple[Option, ...]]
+
+
+def int_from(least: int) -> Option:
+    return Option(
+        f"an int in the range [{least}, inf)",
+        lambda value: isinstance(value, int | Integral) and value >= least,
+    )
+
+
+def one_of(*names: str) -> Option:
+    return Option(
+        f"a str among {{{', '.join(map(repr, names))}}}",
+        lambda value: isinstance(value, str) and value in names,
+    )
+
+
+def instance_of(name: str, kind: Any) -> Option:
+    return Option(f"an instance of {name!r}", lambda value: isinstance(value, kind))
+
+
+def is_array_like(value: Any) -> bool:
+    is_sized = any(hasattr(value, name) for name in ("__len__", "shape", "__array__"))
+    return is_sized and not np.isscalar(value) and not sparse.issparse(value)
+
+
+COUNT = int_from(1)
+NONE = Option("None", lambda value: value is None)
+CALLABLE = Option("a callable", callable)
+ARRAY = Option("an array-like", is_array_like)
+BOOLEAN = instance_of("bool", bool), instance_of("numpy.bool", np.bool_)
+NOT_NEGATIVE = Option(
+    "a float in the range [0.0, inf)",
+    lambda value: isinstance(value, float | Real) and 0 <= float(value) < math.inf,
+)
+SEED = (
+    Option(
+        "an int in the range [0, 4294967295]",
+        lambda value: isinstance(value, int | Integral) and 0 <= int(value) < 2**32,
+    ),
+    instance_of("numpy.random.mtrand.RandomState", RandomState),
+    instance_of("numpy.random.Generator", Generator),
+    NONE,
+)
+
+COMMON_RULES: Rules = {
+    "n_clusters": (COUNT,),
+    "init": (one_of(*STRATEGIES), CALLABLE, ARRAY),
+    "n_init": (one_of("auto"), COUNT),
+    "max_iter": (COUNT,),
+    "tol": (NOT_NEGATIVE,),
+    "verbose": (int_from(0), *BOOLEAN),
+    "random_state": SEED,
+}
+LLOYD_RULES: Rules = {
+    **COMMON_RULES,
+    "copy_x": BOOLEAN,
+    "algorithm": (one_of("lloyd", "elkan"),),
+}
+
+
+def check_parameters(owner: str, rules: Rules, values: Mapping[str, Any]) -> None:
+    for name, options in rules.items():
+        value = values[name]
+        for option in options:
+            if option.accepts(value):
+                break
+        else:
+            *others, last = (option.description for option in options)
+            allowed = f"{', '.join(others)} or {last}" if others else last
+            raise InvalidParameterError(
+                f"The {name!r} parameter of {owner} must be {allowed}. "
+                f"Got {value!r} instead."
+            )
+
+
+def random_stream(seed: Seed) -> RandomState:
+    if isinstance(seed, Generator):
+        return RandomState(seed.bit_generator)  # draws advance the generator too
+    stream: RandomState = check_random_state(seed)
+    return stream

@@ -1,0 +1,116 @@
+"""Turns what users pass into what the engine reads. The core checks the values."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from kmeansx import _core
+from kmeansx._estimators.sparse import to_csr
+from kmeansx._typing import Data, Doubles, Matrix
+
+#: The dtypes that the core reads as they are. Others are converted to the first.
+CORE_DTYPES = [np.dtype(name) for name in ("f8", "f4", "f2", "u1", "i1")]
+#: The screen's error bounds hold up to this width.
+MOST_DENSE_COLUMNS = 2**22
+
+
+def refuse_masked(values: Data, name: str) -> None:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(
+            f"Input {name} has masked values. Fill them, or drop their rows."
+        )
+
+
+def to_matrix(X: Data, estimator: object = None) -> Matrix:
+    """X as a C-ordered array or CSR, copied only if it is neither."""
+    is_plain = (
+        type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in CORE_DTYPES
+    )
+    if not is_plain:
+        if sparse.issparse(X):
+            return to_csr(X, estimator)
+        refuse_masked(X, "X")
+        X = check_array(
+            X,
+            dtype=CORE_DTYPES,
+            ensure_all_finite=False,
+            estimator=estimator,
+            input_name="X",
+        )
+    if X.shape[1] > MOST_DENSE_COLUMNS:
+        raise ValueError(
+            f"Dense X may have at most {MOST_DENSE_COLUMNS:,} columns, not {X.shape[1]:,}."
+        )
+    return X if X.flags.c_contiguous and X.flags.aligned else np.array(X, order="C")
+
+
+def to_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_samples, sample_weight, np.float64)
+    refuse_masked(sample_weight, "sample_weight")
+    weights: Doubles = check_array(
+        sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight"
+    )
+    if weights.ndim != 1:
+        raise ValueError(
+            f"Sample weights must be 1D array or scalar, got {weights.ndim}D array."
+        )
+    if weights.shape != (n_samples,):
+        raise ValueError(
+            f"sample_weight.shape == {weights.shape}, expected {(n_samples,)}!"
+        )
+    if weights.min() < 0:
+        raise ValueError(
+            f"Negative values in data passed to `sample_weight`: row {weights.argmin()} "
+            f"has weight {weights.min()}."
+        )
+    if not weights.any():
+        raise ValueError("Sample weights must contain at least one non-zero number.")
+    return weights
+
+
+def to_centers(centers: Any, name: str) -> Doubles:
+    """Centers from a user, as float64. They may share memory with the input."""
+    if (
+        type(centers) is not np.ndarray
+        or centers.ndim != 2
+        or centers.dtype.kind != "f"
+    ):
+        refuse_masked(centers, name)
+        centers = centers.toarray() if sparse.issparse(centers) else centers
+        centers = check_array(centers, dtype=np.float64, input_name=name)
+    values: Doubles = np.require(centers, np.float64, "CA")
+    if not np.vdot(values, values) <= _core.LARGEST_VALUE**2:
+        check_values(values, name)
+    return values
+
+
+def check_values(values: Matrix, name: str) -> None:
+    """Name the kind of value that the core would refuse."""
+    check_array(values, accept_sparse=True, dtype=None, input_name=name)
+    largest = max(float(values.max()), -float(values.min()))
+    if largest > _core.LARGEST_VALUE:
+        raise ValueError(
+            f"Input {name} contains a value of size {largest:.3g}. Beyond "
+            f"{_core.LARGEST_VALUE:g}, squared distances overflow: scale {name} down."
+        )
+
+
+@contextmanager
+def naming_bad_values(X: Matrix) -> Iterator[None]:
+    """The core checks values as it reads them; this finds the cause if it meets a bad one."""
+    try:
+        yield
+    except _core.BadValueError:
+        try:
+            check_values(X, "X")
+        except ValueError as cause:
+            raise cause from None
+        raise

@@ -1,0 +1,244 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+# cython: freethreading_compatible=True
+"""Passes buffers to the C core, releases the GIL, and turns statuses into exceptions.
+
+core.h says what each argument means. The caller allocates every array.
+"""
+
+from cpython.buffer cimport (
+    PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBuffer_Release, PyObject_GetBuffer)
+from libc.stdint cimport int32_t, int64_t
+
+from core cimport *
+
+import os
+
+cdef extern from "Python.h":
+    int check_signals "PyErr_CheckSignals"() noexcept  # leaves its exception pending
+
+LARGEST_VALUE = KX_LARGEST_VALUE
+PADDING = KX_PADDING
+BYTES, SHORTS, FLOATS, UNSCREENED = KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED
+
+cdef dict DTYPES = {
+    b"d": KX_FLOAT64, b"f": KX_FLOAT32, b"e": KX_FLOAT16, b"B": KX_UINT8, b"b": KX_INT8}
+cdef const kx_kernels *kernels
+
+
+class BadValueError(ValueError):
+    """The rows hold a NaN, an infinity, or a value whose square could overflow."""
+
+
+cdef bool interrupted() noexcept with gil:
+    return check_signals() != 0
+
+
+cdef int check(kx_status status) except -1:
+    """Returns whether the call ran to its end."""
+    if status == KX_NO_MEMORY:
+        raise MemoryError("kmeansx could not allocate its working memory")
+    if status == KX_BAD_VALUE:
+        raise BadValueError(
+            f"Input X contains NaN, infinity or a value larger than {LARGEST_VALUE:g}.")
+    return -1 if status == KX_INTERRUPTED else status == KX_OK
+
+
+def supported_isas():
+    cdef int index = 0
+    names = []
+    while kx_supported_kernels(index):
+        names.append(kx_supported_kernels(index).name.decode())
+        index += 1
+    return names
+
+
+def use_isa(name):
+    global kernels
+    names = supported_isas()
+    if name not in names:
+        raise ValueError(
+            f"KMEANSX_ISA={name!r} is not an instruction set that this CPU runs. "
+            f"Choose from {', '.join(names)}, or unset it.")
+    kernels = kx_supported_kernels(names.index(name))
+
+
+def isa():
+    return kernels.name.decode()
+
+
+def coarsest_precision():
+    return kernels.coarsest
+
+
+def record_words(kx_precision precision, int64_t d):
+    return kx_record_words(precision, d)
+
+
+def cap_threads(int cap):
+    kx_cap_threads(cap)
+
+
+def thread_count():
+    return kx_thread_count()
+
+
+cdef class Matrix:
+    cdef kx_rows rows
+    cdef Py_buffer values
+    cdef tuple arrays
+
+    def __cinit__(self, values, int64_t n, int64_t d, const int32_t[::1] columns,
+                  const int64_t[::1] starts, const double[::1] weights,
+                  const double[::1] factors):
+        PyObject_GetBuffer(values, &self.values, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
+        self.arrays = columns, starts, weights, factors
+        self.rows.n, self.rows.d = n, d
+        self.rows.dtype = DTYPES[self.values.format.lstrip(b"<=")]
+        self.rows.values = self.values.buf
+        self.rows.columns = NULL if columns is None else &columns[0]
+        self.rows.starts = NULL if starts is None else &starts[0]
+        self.rows.weights = NULL if weights is None else &weights[0]
+        self.rows.factors = NULL if factors is None else &factors[0]
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.values)
+
+    cdef int64_t count(self, const double[:, ::1] centers) except -1:
+        assert centers.shape[1] == self.rows.d and centers.shape[0] > 0
+        return centers.shape[0]
+
+
+cdef class Screen:
+    cdef kx_screen screen
+    cdef tuple arrays
+
+    def __cinit__(self, kx_precision precision, double[::1] origin, double scale,
+                  int32_t[::1] records, bint encoded, double credit):
+        self.arrays = origin, records
+        self.screen.precision, self.screen.scale = precision, scale
+        self.screen.origin = NULL if origin is None else &origin[0]
+        self.screen.records = NULL if records is None else &records[0]
+        self.screen.encoded, self.screen.credit = encoded, credit
+
+    @property
+    def encoded(self):
+        return self.screen.encoded
+
+    @property
+    def credit(self):
+        return self.screen.credit
+
+
+cdef class Sums:
+    cdef kx_sums sums
+    cdef tuple arrays
+
+    def __cinit__(self, double[:, :, ::1] limbs, const double[::1] splitters, double unit):
+        self.arrays = limbs, splitters
+        self.sums.k, self.sums.n_limbs = limbs.shape[0], limbs.shape[1]
+        self.sums.width, self.sums.unit = limbs.shape[2], unit
+        self.sums.limbs, self.sums.splitters = &limbs[0, 0, 0], &splitters[0]
+
+
+def summarize(Matrix X, double[::1] mean):
+    cdef kx_summary summary
+    summary.mean = &mean[0]
+    with nogil:
+        status = kernels.summarize(&X.rows, &summary)
+    check(status)
+    return summary.count, summary.largest, summary.smallest, summary.scatter
+
+
+def frame(Matrix X, double[::1] origin):
+    cdef kx_screen screen
+    screen.origin = &origin[0]
+    with nogil:
+        status = kernels.frame(&X.rows, &screen)
+    check(status)
+    return screen.scale
+
+
+def group_centers(const double[:, ::1] centers, int64_t group_size, int32_t[::1] order):
+    with nogil:
+        status = kx_group_centers(
+            &centers[0, 0], centers.shape[0], centers.shape[1], group_size, &order[0])
+    check(status)
+
+
+def assign(Matrix X, Screen screen, const double[:, ::1] centers, int32_t[::1] labels,
+           int64_t group_size, const int32_t[::1] order=None, float[:, ::1] bounds=None,
+           const double[:, ::1] previous=None, Sums sums=None):
+    """`bounds` holds the upper bounds, and then each group's lower bounds."""
+    cdef int64_t k = X.count(centers)
+    cdef const kx_sums *totals = NULL if sums is None else &sums.sums
+    cdef kx_assignment state
+    state.labels, state.group_size = &labels[0], group_size
+    state.order = NULL if order is None else &order[0]
+    state.upper = NULL if bounds is None else &bounds[0, 0]
+    state.lower = NULL if bounds is None else &bounds[1, 0]
+    state.previous = NULL if previous is None else &previous[0, 0]
+    state.changed = state.screened = state.measured = 0
+    with nogil:
+        status = kernels.assign(&X.rows, &screen.screen, &centers[0, 0], k, &state, totals)
+    return check(status) == 1, state.changed, state.screened, state.measured
+
+
+def measure(Matrix X, const double[:, ::1] centers, const int32_t[::1] labels,
+            double[::1] sq_dists=None):
+    cdef int64_t k = X.count(centers)
+    cdef double *out = NULL if sq_dists is None else &sq_dists[0]
+    cdef double inertia
+    with nogil:
+        status = kernels.measure(&X.rows, &centers[0, 0], k, &labels[0], out, &inertia)
+    check(status)
+    return inertia
+
+
+def move(Matrix X, const int32_t[::1] sources, const int32_t[::1] targets, Sums sums):
+    with nogil:
+        status = kernels.move(&X.rows, &sources[0], &targets[0], &sums.sums)
+    check(status)
+
+
+def means(Sums sums, bint unit_length, bint round_to_float, const double[:, ::1] old_centers,
+          double[:, ::1] centers, double[:, ::1] figures):
+    """`figures` gets the weights, and then the squared shifts."""
+    cdef int64_t c, empty = 0
+    cdef double sq_shift = 0
+    with nogil:
+        status = kernels.means(&sums.sums, centers.shape[1], unit_length, round_to_float,
+                               &old_centers[0, 0], &centers[0, 0], &figures[0, 0], &figures[1, 0])
+    check(status)
+    for c in range(centers.shape[0]):
+        empty += figures[0, c] == 0
+        sq_shift += figures[1, c]
+    return empty, sq_shift
+
+
+def seed(Matrix X, Screen screen, const double[:, ::1] draws, int64_t[::1] chosen,
+         int64_t done, double[::1] sq_dists, float[::1] dists, int32_t[::1] owners):
+    """Returns how many rows are chosen: fewer than asked if the screen proved loose."""
+    cdef kx_seeding state
+    state.chosen, state.done = &chosen[0], done
+    state.sq_dists, state.dists, state.owners = &sq_dists[0], &dists[0], &owners[0]
+    with nogil:
+        status = kernels.seed(
+            &X.rows, &screen.screen, &draws[0, 0], draws.shape[1], chosen.shape[0], &state)
+    check(status)
+    return state.done
+
+
+ctypedef fused real:
+    float
+    double
+
+
+def transform(Matrix X, const double[:, ::1] centers, real[:, ::1] dists):
+    cdef int64_t k = X.count(centers)
+    with nogil:
+        status = kernels.transform(&X.rows, &centers[0, 0], k, real is float, &dists[0, 0])
+    check(status)
+
+
+kx_start_runtime(interrupted)
+use_isa(os.environ.get("KMEANSX_ISA") or supported_isas().pop())

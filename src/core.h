@@ -1,0 +1,141 @@
+/* The core's interface. The caller owns all memory that outlives a call.
+ *
+ * Sizes: n rows, d columns, k centers. Centers are always dense, row-major doubles.
+ * docs/architecture.md explains how the parts fit, and why a screen cannot change a label. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Sums of squares of values up to this size stay finite. */
+#define KX_LARGEST_VALUE 1e144
+/* Bounds are stored for a multiple of this many rows, and records for this many words more. */
+#define KX_PADDING 16
+
+typedef enum {
+    KX_OK,
+    KX_NO_MEMORY,
+    KX_INTERRUPTED,
+    KX_BAD_VALUE,   /* NaN, infinity, or a value past KX_LARGEST_VALUE */
+    KX_LOOSE_SCREEN /* stopped part way: call again with a finer screen */
+} kx_status;
+
+typedef enum { KX_FLOAT64, KX_FLOAT32, KX_FLOAT16, KX_UINT8, KX_INT8 } kx_dtype;
+
+/* Row-major values or, if `columns` is set, CSR without duplicate entries. */
+typedef struct {
+    int64_t n, d;
+    kx_dtype dtype;
+    const void *values;
+    const int32_t *columns;
+    const int64_t *starts;
+    const double *weights; /* at most 1; NULL for ones */
+    const double *factors; /* each row is read times its factor; NULL for ones */
+} kx_rows;
+
+/* From coarse to fine. KX_UNSCREENED measures every distance exactly. */
+typedef enum { KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED } kx_precision;
+
+/* A low-precision copy of (rows - origin) * scale. Sparse rows use only the scale. */
+typedef struct {
+    kx_precision precision;
+    double *origin;
+    double scale;
+    int32_t *records; /* n records; NULL to encode each block on the fly */
+    bool encoded;     /* the first complete pass fills the records */
+    double credit;    /* cycles that may be wasted before a finer screen pays */
+} kx_screen;
+
+/* Each cluster's weighted sum, as limbs whose additions are exact. */
+typedef struct {
+    int64_t k, n_limbs, width; /* width is a multiple of 8, above d */
+    double *limbs;             /* [k][n_limbs][width]; column d holds weight * unit */
+    const double *splitters;   /* [n_limbs - 1]: 1.5 * 2^52 times each limb's grid step */
+    double unit;
+} kx_sums;
+
+/* Labels, and the distance bounds (in the screen's units) that let the next pass skip rows. */
+typedef struct {
+    int32_t *labels;        /* [n]; -1 where there is none yet */
+    const int32_t *order;   /* [k] centers, group by group; NULL for index order */
+    int64_t group_size;     /* the last group may be smaller */
+    float *upper;           /* [padded n] to the row's own center; NULL to keep no bounds */
+    float *lower;           /* [groups][padded n] to each group's other centers */
+    const double *previous; /* the centers that the bounds describe; NULL if they are unset */
+    int64_t changed, screened, measured; /* labels changed and distances taken, added up */
+} kx_assignment;
+
+/* k-means++ so far. Arrays for the rows are padded, and need no initial values. */
+typedef struct {
+    int64_t *chosen; /* [k] rows; the caller sets the first */
+    int64_t done;    /* how many of them the other arrays reflect */
+    double *sq_dists;
+    float *dists;    /* upper bounds, in the screen's units */
+    int32_t *owners; /* the nearest of the chosen */
+} kx_seeding;
+
+/* Of the rows with positive weight. Moments are unweighted. */
+typedef struct {
+    double largest, smallest; /* magnitudes; the smallest that is not zero */
+    int64_t count;
+    double *mean;   /* [d] */
+    double scatter; /* summed squared distance to the mean */
+} kx_summary;
+
+/* The kernels, as compiled for one instruction set. */
+typedef struct {
+    const char *name;
+    kx_precision coarsest;
+
+    kx_status (*summarize)(const kx_rows *rows, kx_summary *summary);
+    /* Sets the screen's origin and scale. */
+    kx_status (*frame)(const kx_rows *rows, kx_screen *screen);
+    /* Gives each row its nearest center, and moves it between the sums, unless they are NULL. */
+    kx_status (*assign)(const kx_rows *rows, kx_screen *screen, const double *centers, int64_t k,
+                        kx_assignment *assignment, const kx_sums *sums);
+    /* Squared distances to the labelled centers (unless NULL), and their weighted sum. */
+    kx_status (*measure)(const kx_rows *rows, const double *centers, int64_t k,
+                         const int32_t *labels, double *sq_dists, double *inertia);
+    /* Moves row i from cluster from[i] to cluster to[i]; -1 stands for none. */
+    kx_status (*move)(const kx_rows *rows, const int32_t *from, const int32_t *to,
+                      const kx_sums *sums);
+    /* Each cluster's mean, weight and squared shift. An empty cluster keeps its old center. */
+    kx_status (*means)(const kx_sums *sums, int64_t d, bool unit_length, bool round_to_float,
+                       const double *old_centers, double *centers, double *weights,
+                       double *sq_shifts);
+    /* Greedy k-means++ until k rows are chosen, with draws[k - 1][trials] from [0, 1). */
+    kx_status (*seed)(const kx_rows *rows, kx_screen *screen, const double *draws, int64_t trials,
+                      int64_t k, kx_seeding *seeding);
+    /* All n * k distances, as floats or doubles. */
+    kx_status (*transform)(const kx_rows *rows, const double *centers, int64_t k, bool as_float,
+                           void *dists);
+} kx_kernels;
+
+/* The kernels that this CPU can run, slowest first; NULL past the last. */
+const kx_kernels *kx_supported_kernels(int index);
+
+/* Orders centers so that each run of group_size lies close together. */
+kx_status kx_group_centers(const double *centers, int64_t k, int64_t d, int64_t group_size,
+                           int32_t *order);
+
+/* `interrupted` is polled now and then on the calling thread. */
+void kx_start_runtime(bool (*interrupted)(void));
+void kx_cap_threads(int cap);
+int kx_thread_count(void);
+
+/* A record is a header and then 32-bit words of packed values. */
+static inline int64_t kx_header_words(kx_precision precision)
+{
+    return precision == KX_FLOATS ? 1 : 3;
+}
+
+static inline int kx_values_per_word(kx_precision precision)
+{
+    return precision == KX_BYTES ? 4 : precision == KX_SHORTS ? 2 : 1;
+}
+
+static inline int64_t kx_record_words(kx_precision precision, int64_t d)
+{
+    int per_word = kx_values_per_word(precision);
+    return kx_header_words(precision) + (d + per_word - 1) / per_word;
+}

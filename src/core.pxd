@@ -1,0 +1,82 @@
+from libc.stdint cimport int32_t, int64_t
+
+cdef extern from "core.h" nogil:
+    ctypedef bint bool
+
+    const double KX_LARGEST_VALUE
+    const int KX_PADDING
+
+    ctypedef enum kx_status:
+        KX_OK, KX_NO_MEMORY, KX_INTERRUPTED, KX_BAD_VALUE, KX_LOOSE_SCREEN
+    ctypedef enum kx_dtype:
+        KX_FLOAT64, KX_FLOAT32, KX_FLOAT16, KX_UINT8, KX_INT8
+    ctypedef enum kx_precision:
+        KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED
+
+    ctypedef struct kx_rows:
+        int64_t n, d
+        kx_dtype dtype
+        const void *values
+        const int32_t *columns
+        const int64_t *starts
+        const double *weights
+        const double *factors
+
+    ctypedef struct kx_screen:
+        kx_precision precision
+        double *origin
+        double scale
+        int32_t *records
+        bool encoded
+        double credit
+
+    ctypedef struct kx_sums:
+        int64_t k, n_limbs, width
+        double *limbs
+        const double *splitters
+        double unit
+
+    ctypedef struct kx_assignment:
+        int32_t *labels
+        const int32_t *order
+        int64_t group_size
+        float *upper
+        float *lower
+        const double *previous
+        int64_t changed, screened, measured
+
+    ctypedef struct kx_seeding:
+        int64_t *chosen
+        int64_t done
+        double *sq_dists
+        float *dists
+        int32_t *owners
+
+    ctypedef struct kx_summary:
+        double largest, smallest
+        int64_t count
+        double *mean
+        double scatter
+
+    ctypedef struct kx_kernels:
+        const char *name
+        kx_precision coarsest
+        kx_status summarize(const kx_rows *, kx_summary *) nogil
+        kx_status frame(const kx_rows *, kx_screen *) nogil
+        kx_status assign(const kx_rows *, kx_screen *, const double *, int64_t,
+                         kx_assignment *, const kx_sums *) nogil
+        kx_status measure(const kx_rows *, const double *, int64_t, const int32_t *,
+                          double *, double *) nogil
+        kx_status move(const kx_rows *, const int32_t *, const int32_t *, const kx_sums *) nogil
+        kx_status means(const kx_sums *, int64_t, bool, bool, const double *, double *,
+                        double *, double *) nogil
+        kx_status seed(const kx_rows *, kx_screen *, const double *, int64_t, int64_t,
+                       kx_seeding *) nogil
+        kx_status transform(const kx_rows *, const double *, int64_t, bool, void *) nogil
+
+    const kx_kernels *kx_supported_kernels(int)
+    kx_status kx_group_centers(const double *, int64_t, int64_t, int64_t, int32_t *)
+    void kx_start_runtime(bool (*)() noexcept nogil)
+    void kx_cap_threads(int)
+    int kx_thread_count()
+    int64_t kx_record_words(kx_precision, int64_t)

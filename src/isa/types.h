@@ -1,0 +1,26 @@
+/* What an instruction set's header supplies, after it defines VECTOR_BYTES and includes this:
+ *
+ *   f_fma, d_fma      a * b + c, fused or not
+ *   f_sqrt, d_sqrt, d_min, d_max, i_min, i_max
+ *   lane_bits         one bit for each lane of a comparison
+ *   zip_low, zip_high interleave two vectors, within each 128 bits
+ *   load_quads        128 bits from rows[0], rows[4], rows[8], ..., each at a word offset
+ *   dot_shorts        adds to each lane the dot product of its two int16
+ *   dot_bytes         likewise for four bytes: a row's, plus BYTE_BIAS, and a center's
+ *   widen_bytes       turns at most BYTE_RUN steps of dot_bytes into int32 sums
+ *   HAS_BYTE_DOT      whether bytes are faster than shorts
+ *   BYTE_SUMS_WRAP    whether dot_bytes adds in int16; see avx2.h
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+typedef float vf __attribute__((vector_size(VECTOR_BYTES)));
+typedef double vd __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t vi __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vu __attribute__((vector_size(VECTOR_BYTES)));
+typedef int64_t vl __attribute__((vector_size(VECTOR_BYTES)));
+
+enum { LANES = VECTOR_BYTES / 4, DOUBLE_LANES = VECTOR_BYTES / 8 };

@@ -1,0 +1,312 @@
+/* The one exact assignment.
+ *
+ * Each row keeps an upper bound on the distance to its own center, and a lower bound for each
+ * group of centers (Ding et al. 2015, Yinyang k-means). For a block of rows, a pass loosens the
+ * bounds by how far the centers moved, screens each group against the rows whose bounds overlap,
+ * settles the close calls exactly, and moves the rows that changed cluster between the sums. */
+#pragma once
+
+#include "credit.h"
+#include "scan_dense.h"
+#include "scan_sparse.h"
+
+/* A block's records stay in the L2 cache while the groups take their turns. */
+enum { BLOCK_BYTES = 1 << 18, FEWEST_BLOCK_ROWS = 256, MOST_BLOCK_ROWS = 4096 };
+
+typedef struct {
+    const kx_rows *rows;
+    const kx_screen *screen;
+    const kx_assignment *state;
+    center_set centers;
+    shared_sums sums; /* without limbs if there are none */
+    ledger ledger;
+    int64_t block_rows, n_groups;
+    group *groups;
+    int32_t *order, *slot_of, *group_of;
+    float *drifts;           /* [k] */
+    int32_t *center_records; /* in slot order */
+    sparse_screen sparse;
+    _Atomic int64_t changed, screened, measured;
+} assign_job;
+
+typedef struct {
+    contest contest;
+    encoder encoder;
+    tile tile;
+    sums_writer sums;
+    uint16_t *list;
+    int32_t *records, *places;
+    float *upper, *lower, *scores; /* the bounds of a pass that keeps none */
+    int64_t changed, screened;
+} assign_worker;
+
+INLINE bool has_records(const assign_job *job)
+{
+    return !job->rows->columns && job->screen->precision != KX_UNSCREENED;
+}
+
+static void start_encoding(void *shared, void *worker, kx_arena *arena)
+{
+    const assign_job *job = shared;
+    if (has_records(job)) *(encoder *)worker = open_encoder(job->screen, job->rows->d, arena);
+}
+
+static kx_status prepare_group(void *shared, void *encoder, int64_t index)
+{
+    assign_job *job = shared;
+    const double *centers = job->centers.values, *previous = job->state->previous;
+    int64_t d = job->rows->d, first = index * job->state->group_size;
+    group *g = &job->groups[index];
+    *g = (group){first, lesser(job->state->group_size, job->centers.k - first), .centers = job->order + first};
+
+    for (int64_t slot = first; slot < first + g->count; slot++) {
+        int64_t c = job->order[slot] = job->state->order ? job->state->order[slot] : (int32_t)slot;
+        job->slot_of[c] = (int32_t)slot, job->group_of[c] = (int32_t)index;
+        if (!previous) continue;
+        double sq_drift = dense_sq_dist(centers + c * d, previous + c * d, d);
+        job->drifts[c] = rounded_up(sqrt(sq_drift) * job->screen->scale);
+        if (job->drifts[c] > g->drift) g->drift = job->drifts[c];
+    }
+    if (!has_records(job)) return KX_OK;
+
+    const kx_rows as_rows = {.n = job->centers.k, .d = d, .dtype = KX_FLOAT64, .values = centers};
+    int64_t words = center_words(job->screen->precision, d);
+    int32_t *records = job->center_records + first * words;
+    for (int64_t place = 0; place < g->count; place += LANES) {
+        int64_t indices[LANES], count = lesser(LANES, g->count - place);
+        for (int lane = 0; lane < count; lane++) indices[lane] = g->centers[place + lane];
+        encode(encoder, &as_rows, indices, count, true, records + place * words);
+    }
+    while (g->index_mask < g->count - 1) g->index_mask = 2 * g->index_mask + 1;
+    g->errors = ready_centers(records, g->count, job->screen->precision, d, g->index_mask);
+    g->records = records;
+    return KX_OK;
+}
+
+static void start_assigning(void *shared, void *state, kx_arena *arena)
+{
+    const assign_job *job = shared;
+    assign_worker *w = state;
+    int64_t rows = job->block_rows, d = job->rows->d, group_size = job->groups[0].count;
+    int64_t capacity = 4 * rows + (has_records(job) ? TILE_ROWS : 1) * group_size;
+    w->contest = (contest){job->rows,
+                           &job->centers,
+                           job->group_of,
+                           job->screen->scale,
+                           .labels = TAKE(arena, int32_t, rows),
+                           .challengers = TAKE(arena, challenger, capacity),
+                           .capacity = capacity,
+                           .heads = TAKE_ZEROS(arena, int32_t, rows),
+                           .contested = TAKE(arena, uint16_t, rows + 1),
+                           .buffer = TAKE(arena, double, d)};
+    w->list = TAKE(arena, uint16_t, rows + TILE_ROWS);
+    if (job->sums.sums.limbs) w->sums = open_sums(&job->sums, arena);
+    if (!job->state->upper) w->upper = TAKE(arena, float, rows), w->lower = TAKE_ZEROS(arena, float, rows);
+    if (job->rows->columns) w->scores = TAKE(arena, float, job->sparse.width);
+    if (!has_records(job)) return;
+    w->tile = open_tile(job->screen->precision, d, group_size, arena);
+    w->places = TAKE(arena, int32_t, 2 * group_size + 2);
+    if (!job->screen->encoded) w->encoder = open_encoder(job->screen, d, arena);
+    if (!job->screen->records) w->records = TAKE(arena, int32_t, rows * w->tile.words + KX_PADDING);
+}
+
+static void open_block(const assign_job *job, assign_worker *w, int64_t block)
+{
+    const kx_assignment *state = job->state;
+    contest *c = &w->contest;
+    c->first = block * job->block_rows;
+    c->count = lesser(job->block_rows, job->rows->n - c->first);
+    c->upper = state->upper ? state->upper + c->first : w->upper;
+    c->lower = state->upper ? state->lower + c->first : w->lower;
+    c->lower_stride = state->upper ? round_up(job->rows->n, KX_PADDING) : 0;
+    memcpy(c->labels, state->labels + c->first, c->count * sizeof(int32_t));
+    for (int64_t r = c->count; r % LANES; r++) c->labels[r] = 0;
+
+    for (int64_t r = 0; r < c->count; r += LANES) {
+        vf upper = f_all(UNBOUNDED), drifts = {0};
+        if (state->previous) {
+            UNROLL for (int lane = 0; lane < LANES; lane++)
+                drifts[lane] = job->drifts[c->labels[r + lane]];
+            upper = f_fma(f_load(c->upper + r), f_all(1 + 0x1p-22f), drifts);
+        }
+        f_store(c->upper + r, upper);
+    }
+}
+
+/* Loosens a group's bounds, and lists the rows for which they no longer rule it out. */
+static int64_t list_rows(const assign_job *job, const contest *c, float drift, float *lower,
+                         uint16_t *list)
+{
+    const float *upper = c->upper;
+    int64_t count = c->count;
+    uint16_t *end = list;
+    if (!job->state->previous) {
+        for (int64_t r = 0; r < count; r++) list[r] = (uint16_t)r;
+        return count;
+    }
+    for (int64_t r = 0; r < count; r += LANES) {
+        vf bound = f_fma(f_load(lower + r), f_all(1 - 0x1p-22f), f_all(-drift));
+        f_store(lower + r, bound);
+        end = append_lanes(end, lane_bits(bound <= f_load(upper + r)), r);
+    }
+    while (end > list && end[-1] >= count) end--;
+    return end - list;
+}
+
+static kx_status screen_block(assign_job *job, assign_worker *w)
+{
+    contest *c = &w->contest;
+    const kx_screen *screen = job->screen;
+    int32_t *records = screen->records ? screen->records + c->first * w->tile.words : w->records;
+    kx_status status = KX_OK;
+    if (has_records(job) && !screen->encoded)
+        status = encode_block(&w->encoder, job->rows, c->first, c->count, records);
+
+    /* A contest that is settled early writes to the bounds of groups still to come. */
+    for (int64_t g = 0; c->lower_stride && !job->state->previous && g < job->n_groups; g++)
+        memset(c->lower + g * c->lower_stride, 0, round_up(c->count, LANES) * sizeof(float));
+    for (int64_t index = 0; !status && index < job->n_groups; index++) {
+        const group *g = &job->groups[index];
+        float *lower = c->lower + index * c->lower_stride;
+        int64_t count = list_rows(job, c, g->drift, lower, w->list);
+        w->screened += count * g->count;
+        if (job->rows->columns)
+            status = scan_sparse(c, &job->sparse, w->list, count, w->scores);
+        else
+            scan_group(c, &w->tile, records, g, job->slot_of, lower, w->list, count, w->places);
+    }
+    if (!status) settle(c);
+    return status;
+}
+
+static kx_status measure_all(contest *c)
+{
+    for (int64_t r = 0; r < c->count; r++) {
+        row_view row = read_row(c->rows, c->first + r, c->buffer);
+        if (!is_usable(row)) return KX_BAD_VALUE;
+        double least = INFINITY;
+        for (int32_t center = 0; center < c->centers->k; center++) {
+            double sq = sq_dist(row, c->centers, center);
+            c->labels[r] = sq < least ? center : c->labels[r];
+            least = sq < least ? sq : least;
+        }
+    }
+    c->measured += c->count * c->centers->k;
+    return KX_OK;
+}
+
+/* With KX_CHECK_BOUNDS, compares every label and cached bound with brute force. */
+static void check_block(const assign_job *job, const contest *c)
+{
+    for (int64_t r = 0; KX_CHECK_BOUNDS && r < c->count; r++) {
+        row_view row = read_row(c->rows, c->first + r, c->buffer);
+        double own = sq_dist(row, c->centers, c->labels[r]);
+        bool holds = c->upper[r] >= UNBOUNDED || sqrt(own) * c->scale <= c->upper[r];
+        for (int32_t center = 0; center < c->centers->k; center++) {
+            if (center == c->labels[r]) continue;
+            double sq = sq_dist(row, c->centers, center);
+            float lower = c->lower[job->group_of[center] * c->lower_stride + r];
+            holds &= sq > own || (sq == own && center > c->labels[r]);
+            holds &= !c->lower_stride || lower <= sqrt(sq) * c->scale;
+        }
+        if (!holds) abort();
+    }
+}
+
+static void publish_labels(const assign_job *job, assign_worker *w)
+{
+    const contest *c = &w->contest;
+    int32_t *labels = job->state->labels + c->first;
+    uint16_t *end = w->list;
+    int64_t r = 0;
+    for (; r + LANES <= c->count; r += LANES)
+        end = append_lanes(end, lane_bits(i_load(labels + r) != i_load(c->labels + r)), r);
+    for (; r < c->count; r++)
+        if (labels[r] != c->labels[r]) *end++ = (uint16_t)r;
+
+    int64_t count = end - w->list;
+    if (w->sums.shared) move_rows(&w->sums, job->rows, c->first, w->list, count, labels, c->labels);
+    for (int64_t m = 0; m < count; m++) labels[w->list[m]] = c->labels[w->list[m]];
+    w->changed += count;
+}
+
+static kx_status assign_block(void *shared, void *state, int64_t block)
+{
+    assign_job *job = shared;
+    assign_worker *w = state;
+    contest *c = &w->contest;
+    int64_t screened = w->screened, needless = c->measured - 2 * c->relabeled;
+    open_block(job, w, block);
+    kx_status status = job->screen->precision == KX_UNSCREENED ? measure_all(c) : screen_block(job, w);
+    if (status) return status;
+    check_block(job, c);
+    publish_labels(job, w);
+    return charge(&job->ledger, c->count, w->screened - screened,
+                  c->measured - 2 * c->relabeled - needless);
+}
+
+static void finish_assigning(void *shared, void *state)
+{
+    assign_job *job = shared;
+    assign_worker *w = state;
+    if (w->sums.shared) close_sums(&w->sums);
+    job->changed += w->changed;
+    job->screened += w->screened;
+    job->measured += w->contest.measured;
+}
+
+static int64_t choose_block_rows(const kx_rows *rows, const kx_screen *screen)
+{
+    int64_t fitting = BLOCK_BYTES / (4 * kx_record_words(screen->precision, rows->d));
+    int64_t shared = ceil_div(rows->n, 4 * kx_thread_count());
+    int64_t count = greater(FEWEST_BLOCK_ROWS, lesser(lesser(fitting, shared), MOST_BLOCK_ROWS));
+    return round_up(lesser(count, rows->n), 2 * KX_PADDING);
+}
+
+static kx_status run_assignment(assign_job *job, const double *centers, int64_t k, kx_arena *arena)
+{
+    const kx_rows *rows = job->rows;
+    kx_precision precision = job->screen->precision;
+    kx_status status = open_centers(&job->centers, centers, k, rows, arena);
+    job->groups = TAKE(arena, group, job->n_groups);
+    job->order = TAKE(arena, int32_t, k);
+    job->group_of = TAKE(arena, int32_t, k);
+    job->slot_of = TAKE(arena, int32_t, k + 1);
+    job->drifts = TAKE(arena, float, k);
+    if (has_records(job)) job->center_records = TAKE(arena, int32_t, k * center_words(precision, rows->d));
+    bool is_sparse = rows->columns && precision != KX_UNSCREENED;
+    if (is_sparse) job->sparse = open_sparse_screen(&job->centers, job->screen->scale, false, arena);
+    if (status || arena->failed) return status ? status : KX_NO_MEMORY;
+
+    *job->slot_of++ = -1;
+    if (is_sparse) status = fill_sparse_screen(&job->sparse);
+    if (!status)
+        status = kx_run((kx_loop){job, job->n_groups, (double)k * (2 * rows->d + 50),
+                                  sizeof(encoder), start_encoding, .run = prepare_group});
+    double length = mean_row_length(rows);
+    double cycles = precision == KX_UNSCREENED ? k * (10 + length / 2)
+                                               : 20 + length + k * score_cycles(precision, (int64_t)length);
+    if (!status)
+        status = kx_run((kx_loop){job, ceil_div(rows->n, job->block_rows), rows->n * cycles,
+                                  sizeof(assign_worker), start_assigning, assign_block,
+                                  finish_assigning});
+    return status;
+}
+
+static kx_status assign(const kx_rows *rows, kx_screen *screen, const double *centers, int64_t k,
+                        kx_assignment *state, const kx_sums *sums)
+{
+    kx_arena arena = {0};
+    assign_job job = {rows,
+                      screen,
+                      state,
+                      .ledger = open_ledger(rows, screen, k),
+                      .block_rows = choose_block_rows(rows, screen),
+                      .n_groups = ceil_div(k, state->group_size)};
+    if (sums) job.sums = share_sums(sums, &arena);
+    kx_status status = run_assignment(&job, centers, k, &arena);
+    if (!status) close_pass(&job.ledger, screen);
+    state->changed += job.changed, state->screened += job.screened, state->measured += job.measured;
+    kx_release(&arena);
+    return status;
+}

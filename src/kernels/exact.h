@@ -1,0 +1,117 @@
+/* The exact squared distance, which alone decides close calls. Its order of operations is
+ * fixed, with no fused multiply-add, so that it has the same bits on every instruction set. */
+#pragma once
+
+#include "rows.h"
+
+enum { CHAINS = 8, CHAIN_VECTORS = CHAINS / DOUBLE_LANES };
+
+/* Element j of a long sum goes to chain j % 8; this adds up the chains. */
+INLINE double add_chains(const vd *chains)
+{
+    double c[CHAINS];
+    memcpy(c, chains, sizeof c);
+    return ((c[0] + c[1]) + (c[2] + c[3])) + ((c[4] + c[5]) + (c[6] + c[7]));
+}
+
+/* Whole eights go through the chains; the rest are then added one by one. */
+INLINE double dense_sq_dist(const double *x, const double *c, int64_t d)
+{
+    double total = 0;
+    int64_t j = 0;
+    if (d >= CHAINS) {
+        vd chains[CHAIN_VECTORS] = {0};
+        for (; j + CHAINS <= d; j += CHAINS)
+            UNROLL for (int v = 0; v < CHAIN_VECTORS; v++) {
+                vd gap = d_load(x + j + v * DOUBLE_LANES) - d_load(c + j + v * DOUBLE_LANES);
+                chains[v] += gap * gap;
+            }
+        total = add_chains(chains);
+    }
+    UNROLL for (int rest = 1; rest < CHAINS; rest++, j++) {
+        if (j == d) break;
+        total += (x[j] - c[j]) * (x[j] - c[j]);
+    }
+    return total;
+}
+
+/* A sum with twice the precision of a double. */
+typedef struct {
+    double high, low;
+} long_sum;
+
+/* Knuth's two-sum: `low` collects what the addition rounds away. */
+INLINE long_sum long_add(long_sum sum, double term)
+{
+    double high = sum.high + term, taken = high - sum.high;
+    return (long_sum){high, sum.low + ((sum.high - (high - taken)) + (term - taken))};
+}
+
+static long_sum long_sq_norm(const double *values, int64_t count)
+{
+    double highs[CHAINS] = {0}, lows[CHAINS] = {0};
+    int64_t j = 0;
+    for (; j + CHAINS <= count; j += CHAINS)
+        for (int c = 0; c < CHAINS; c++) {
+            long_sum sum = long_add((long_sum){highs[c], lows[c]}, values[j + c] * values[j + c]);
+            highs[c] = sum.high, lows[c] = sum.low;
+        }
+    long_sum total = {0, 0};
+    for (int c = 0; c < CHAINS; c++) {
+        total.low += lows[c];
+        total = long_add(total, highs[c]);
+    }
+    for (; j < count; j++) total = long_add(total, values[j] * values[j]);
+    return total;
+}
+
+/* Where the row stores nothing, the center adds its own squares: its squared norm, less those
+ * at the stored entries. That difference can cancel, and so is taken in long sums. */
+INLINE double sparse_sq_dist(row_view row, const double *center, long_sum sq_norm)
+{
+    double stored = 0;
+    for (int64_t j = 0; j < row.count; j++) {
+        double c = center[row.columns[j]], gap = row.values[j] - c;
+        stored += gap * gap;
+        sq_norm = long_add(sq_norm, -(c * c));
+    }
+    double elsewhere = sq_norm.high + sq_norm.low;
+    return stored + (elsewhere > 0 ? elsewhere : 0);
+}
+
+typedef struct {
+    const double *values;
+    int64_t k, d;
+    long_sum *sq_norms; /* for sparse rows only */
+} center_set;
+
+INLINE double sq_dist(row_view row, const center_set *centers, int64_t c)
+{
+    const double *center = centers->values + c * centers->d;
+    return row.columns ? sparse_sq_dist(row, center, centers->sq_norms[c])
+                       : dense_sq_dist(row.values, center, row.count);
+}
+
+/* Rough cost of one exact distance, with its row fetched from memory. */
+INLINE double exact_cycles(const kx_rows *rows)
+{
+    return 30 + mean_row_length(rows) * (rows->columns ? 5 : 0.6);
+}
+
+static kx_status find_sq_norm(void *job, void *worker, int64_t c)
+{
+    center_set *centers = job;
+    centers->sq_norms[c] = long_sq_norm(centers->values + c * centers->d, centers->d);
+    return KX_OK;
+}
+
+/* Readies centers for exact distances to these rows. */
+static kx_status open_centers(center_set *centers, const double *values, int64_t k,
+                              const kx_rows *rows, kx_arena *arena)
+{
+    *centers = (center_set){values, k, rows->d, NULL};
+    if (!rows->columns) return KX_OK;
+    centers->sq_norms = TAKE(arena, long_sum, k);
+    if (arena->failed) return KX_NO_MEMORY;
+    return kx_run((kx_loop){centers, k, (double)k * rows->d, .run = find_sq_norm});
+}

@@ -1,0 +1,104 @@
+/* Reading rows as doubles, whatever their type and layout. */
+#pragma once
+
+#include "../parallel.h"
+#include "vectors.h"
+
+typedef struct {
+    const double *values;
+    const int32_t *columns; /* NULL if dense */
+    int64_t count;
+} row_view;
+
+INLINE int64_t row_start(const kx_rows *rows, int64_t i)
+{
+    return rows->columns ? rows->starts[i] : i * rows->d;
+}
+
+INLINE double mean_row_length(const kx_rows *rows)
+{
+    return (double)(row_start(rows, rows->n) - row_start(rows, 0)) / (double)rows->n;
+}
+
+INLINE double row_weight(const kx_rows *rows, int64_t i)
+{
+    return rows->weights ? rows->weights[i] : 1;
+}
+
+INLINE double from_half(uint16_t half)
+{
+    int32_t magnitude = (half & 0x7fff) << 13;
+    if ((half & 0x7c00) == 0x7c00) magnitude |= 0x7f800000;
+    float value = float_from_bits(magnitude) * 0x1p112f;
+    return half & 0x8000 ? -value : value;
+}
+
+/* `count` stored values from `start` on: in place if they are doubles, or else in `buffer`. */
+INLINE const double *read_values(const kx_rows *rows, int64_t start, int64_t count,
+                                 double *restrict buffer)
+{
+    const void *values = rows->values;
+    if (rows->dtype == KX_FLOAT64) return (const double *)values + start;
+    if (rows->dtype == KX_FLOAT32)
+        for (int64_t j = 0; j < count; j++) buffer[j] = ((const float *)values)[start + j];
+    else if (rows->dtype == KX_UINT8)
+        for (int64_t j = 0; j < count; j++) buffer[j] = ((const uint8_t *)values)[start + j];
+    else if (rows->dtype == KX_INT8)
+        for (int64_t j = 0; j < count; j++) buffer[j] = ((const int8_t *)values)[start + j];
+    else
+        for (int64_t j = 0; j < count; j++)
+            buffer[j] = from_half(((const uint16_t *)values)[start + j]);
+    return buffer;
+}
+
+/* `buffer` has room for d values. */
+INLINE row_view read_row(const kx_rows *rows, int64_t i, double *buffer)
+{
+    int64_t start = row_start(rows, i), count = row_start(rows, i + 1) - start;
+    const double *values = read_values(rows, start, count, buffer);
+    if (rows->factors) {
+        double factor = rows->factors[i];
+        for (int64_t j = 0; j < count; j++) buffer[j] = values[j] * factor;
+        values = buffer;
+    }
+    return (row_view){values, rows->columns ? rows->columns + start : NULL, count};
+}
+
+/* Consecutive dense rows, end to end. `buffer` has room for them all. */
+INLINE const double *read_rows(const kx_rows *rows, int64_t first, int64_t count, double *buffer)
+{
+    int64_t d = rows->d;
+    const double *values = read_values(rows, first * d, count * d, buffer);
+    if (!rows->factors) return values;
+    for (int64_t i = 0; i < count; i++) {
+        double factor = rows->factors[first + i];
+        for (int64_t j = i * d; j < (i + 1) * d; j++) buffer[j] = values[j] * factor;
+    }
+    return buffer;
+}
+
+INLINE void prefetch(const void *start, int64_t bytes)
+{
+    enum { LINE = 64, MOST = 16 * LINE }; /* the hardware takes over from there */
+    for (int64_t at = 0; at < lesser(bytes, MOST); at += LINE)
+        __builtin_prefetch((const char *)start + at);
+    __builtin_prefetch((const char *)start + lesser(bytes, MOST) - 1);
+}
+
+/* How far ahead to prefetch in a list of rows. */
+enum { ROWS_AHEAD = 4 };
+
+INLINE void prefetch_row(const kx_rows *rows, int64_t i)
+{
+    static const uint8_t sizes[] = {
+        [KX_FLOAT64] = 8, [KX_FLOAT32] = 4, [KX_FLOAT16] = 2, [KX_UINT8] = 1, [KX_INT8] = 1};
+    int64_t size = sizes[rows->dtype];
+    if (!rows->columns) prefetch((const char *)rows->values + i * rows->d * size, rows->d * size);
+}
+
+static bool is_usable(row_view row)
+{
+    int64_t bad = 0;
+    for (int64_t j = 0; j < row.count; j++) bad += !(fabs(row.values[j]) <= KX_LARGEST_VALUE);
+    return !bad;
+}

@@ -1,0 +1,22 @@
+/* The kernels are written once. This file is compiled for each instruction set, with
+ * KX_ISA_HEADER, KX_ISA_NAME and KX_TABLE set by the build. */
+#include "assign.h"
+#include "frame.h"
+#include "means.h"
+#include "measure.h"
+#include "seed.h"
+#include "summary.h"
+#include "transform.h"
+
+const kx_kernels KX_TABLE = {
+    .name = KX_ISA_NAME,
+    .coarsest = HAS_BYTE_DOT ? KX_BYTES : KX_SHORTS,
+    .summarize = summarize,
+    .frame = frame,
+    .assign = assign,
+    .measure = measure,
+    .move = move,
+    .means = means,
+    .seed = seed,
+    .transform = transform,
+};

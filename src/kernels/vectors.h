@@ -1,0 +1,113 @@
+/* Vector operations that are the same on every instruction set. */
+#pragma once
+
+#include KX_ISA_HEADER
+
+#include <math.h>
+#include <string.h>
+
+#define UNROLL _Pragma("GCC unroll 16")
+
+INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
+INLINE int64_t greater(int64_t a, int64_t b) { return a > b ? a : b; }
+INLINE int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+INLINE int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
+
+/* Subtracting zero, unlike adding it, changes no value, and so compiles to a broadcast. */
+INLINE vf f_all(float value) { return value - (vf){0}; }
+INLINE vd d_all(double value) { return value - (vd){0}; }
+INLINE vi i_all(int32_t value) { return value - (vi){0}; }
+
+typedef vf loose_vf __attribute__((aligned(1), may_alias));
+typedef vd loose_vd __attribute__((aligned(1), may_alias));
+typedef vi loose_vi __attribute__((aligned(1), may_alias));
+
+INLINE vf f_load(const float *from) { return *(const loose_vf *)from; }
+INLINE vd d_load(const double *from) { return *(const loose_vd *)from; }
+INLINE vi i_load(const int32_t *from) { return *(const loose_vi *)from; }
+INLINE void f_store(float *to, vf value) { *(loose_vf *)to = value; }
+INLINE void d_store(double *to, vd value) { *(loose_vd *)to = value; }
+INLINE void i_store(int32_t *to, vi value) { *(loose_vi *)to = value; }
+
+/* Floats order as their bits do, unless both are negative. */
+INLINE vf f_min(vf a, vf b) { return (vf)i_min((vi)a, (vi)b); }
+INLINE vf f_max(vf a, vf b) { return (vf)i_max((vi)a, (vi)b); }
+INLINE vf f_abs(vf a) { return (vf)((vi)a & INT32_MAX); }
+INLINE vd d_abs(vd a) { return (vd)((vl)a & INT64_MAX); }
+INLINE vi i_select(vi mask, vi yes, vi no) { return (mask & yes) | (~mask & no); }
+INLINE vf f_select(vi mask, vf yes, vf no) { return (vf)i_select(mask, (vi)yes, (vi)no); }
+INLINE vf to_floats(vi a) { return __builtin_convertvector(a, vf); }
+
+INLINE float float_from_bits(int32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+INLINE double f_total(vf a)
+{
+    double total = 0;
+    for (int lane = 0; lane < LANES; lane++) total += a[lane];
+    return total;
+}
+
+/* The bits of the first `count` lanes. */
+INLINE unsigned first_lanes(int64_t count)
+{
+    return count <= 0 ? 0 : (1u << lesser(count, LANES)) - 1;
+}
+
+#define FOR_EACH_LANE(lane, bits)                                                                  \
+    for (unsigned rest_ = (bits), lane; rest_ && (lane = __builtin_ctz(rest_), 1);                 \
+         rest_ &= rest_ - 1)
+
+/* Transposes the 4 x 4 words in each 128 bits of four vectors. */
+INLINE void transpose_quads(vi a, vi b, vi c, vi d, vi *out)
+{
+    vi ac_low = zip_low(a, c), ac_high = zip_high(a, c);
+    vi bd_low = zip_low(b, d), bd_high = zip_high(b, d);
+    out[0] = zip_low(ac_low, bd_low);
+    out[1] = zip_high(ac_low, bd_low);
+    out[2] = zip_low(ac_high, bd_high);
+    out[3] = zip_high(ac_high, bd_high);
+}
+
+/* out[w] gets word w of each of LANES rows. Reads and writes up to 3 words past the last. */
+INLINE void gather_words(const int32_t *const *rows, int64_t words, vi *out)
+{
+    for (int64_t w = 0; w < words; w += 4)
+        transpose_quads(load_quads(rows, w), load_quads(rows + 1, w), load_quads(rows + 2, w),
+                        load_quads(rows + 3, w), out + w);
+}
+
+/* The reverse, for `count` rows that start `stride` words apart. Writes nothing else. */
+INLINE void scatter_words(const vi *in, int64_t words, int64_t count, int32_t *rows, int64_t stride)
+{
+    int64_t w = 0;
+    for (; count == LANES && w + 4 <= words; w += 4) {
+        vi quads[4];
+        transpose_quads(in[w], in[w + 1], in[w + 2], in[w + 3], quads);
+        UNROLL for (int lane = 0; lane < LANES; lane++)
+            memcpy(rows + lane * stride + w, (int32_t *)&quads[lane % 4] + lane / 4 * 4, 16);
+    }
+    for (; w < words; w++)
+        for (int lane = 0; lane < count; lane++) rows[lane * stride + w] = in[w][lane];
+}
+
+/* Appends first + lane for each set bit, and returns the new end. Writes up to 4 past it. */
+INLINE uint16_t *append_lanes(uint16_t *end, unsigned bits, int64_t first)
+{
+    static const uint16_t lanes[16][4] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    UNROLL for (int lane = 0; lane < LANES; lane += 4, bits >>= 4) {
+        uint64_t four;
+        memcpy(&four, lanes[bits & 15], sizeof four);
+        four += (uint64_t)(first + lane) * 0x0001000100010001u;
+        memcpy(end, &four, sizeof four);
+        end += counts[bits & 15];
+    }
+    return end;
+}

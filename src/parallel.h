@@ -1,0 +1,18 @@
+/* The one parallel loop. Results never depend on which thread runs which task. */
+#pragma once
+
+#include "arena.h"
+#include "core.h"
+
+typedef struct {
+    void *job; /* shared by all threads */
+    int64_t tasks;
+    double cycles;       /* a rough total: small loops start no threads */
+    size_t worker_bytes; /* each thread gets this much zeroed state */
+    void (*start)(void *job, void *worker, kx_arena *arena); /* takes scratch; optional */
+    kx_status (*run)(void *job, void *worker, int64_t task);
+    void (*finish)(void *job, void *worker); /* optional; also runs after a failed task */
+} kx_loop;
+
+/* Stops at the first status that is not KX_OK, and returns it. */
+kx_status kx_run(kx_loop loop);
