@@ -53,14 +53,10 @@ def measure(
 def pytest_benchmark_update_machine_info(machine_info: dict[str, Any]) -> None:
     installed = {d.name: d.version for d in importlib.metadata.distributions()}
     machine_info["kmeansx"] = kmeansx.config()
-    machine_info["versions"] = {
-        n: installed[n] for n in DISTRIBUTIONS if n in installed
-    }
+    machine_info["versions"] = {n: installed[n] for n in DISTRIBUTIONS if n in installed}
 
 
-def pytest_benchmark_update_json(
-    config: pytest.Config, output_json: dict[str, Any]
-) -> None:
+def pytest_benchmark_update_json(config: pytest.Config, output_json: dict[str, Any]) -> None:
     config.stash[RUN] = output_json
 
 

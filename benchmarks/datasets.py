@@ -65,9 +65,7 @@ def flight_table() -> np.ndarray:
 @dataset
 @stored
 def pixels() -> np.ndarray:
-    return (
-        np.vstack([photo.reshape(-1, 3) for photo in load_sample_images().images]) / 255
-    )
+    return np.vstack([photo.reshape(-1, 3) for photo in load_sample_images().images]) / 255
 
 
 @dataset

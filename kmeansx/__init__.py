@@ -8,17 +8,25 @@ from kmeansx import _core  # noqa: F401  (chooses the instruction set)
 if TYPE_CHECKING:
     from kmeansx._config import config as config
     from kmeansx._config import show_config as show_config
+    from kmeansx._estimators.bisecting import BisectingKMeans as BisectingKMeans
+    from kmeansx._estimators.functions import k_means as k_means
+    from kmeansx._estimators.functions import kmeans_plusplus as kmeans_plusplus
     from kmeansx._estimators.kmeans import KMeans as KMeans
+    from kmeansx._estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
 
 __version__ = "0.1.0"
 
 # Loaded on first use, because scikit-learn takes a second to import.
 _HOMES = {
+    "BisectingKMeans": "_estimators.bisecting",
     "KMeans": "_estimators.kmeans",
+    "MiniBatchKMeans": "_estimators.minibatch",
     "config": "_config",
+    "k_means": "_estimators.functions",
+    "kmeans_plusplus": "_estimators.functions",
     "show_config": "_config",
 }
-__all__ = ["KMeans", "config", "show_config"]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

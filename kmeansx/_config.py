@@ -19,8 +19,4 @@ def config() -> Config:
 
 def show_config() -> None:
     """Print the version, instruction set and threads, as for a bug report."""
-    print(
-        "kmeansx {version}\ninstruction set: {isa}\nthreads: {threads}".format(
-            **config()
-        )
-    )
+    print("kmeansx {version}\ninstruction set: {isa}\nthreads: {threads}".format(**config()))

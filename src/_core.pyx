@@ -6,7 +6,7 @@ core.h says what each argument means. The caller allocates every array.
 """
 
 from cpython.buffer cimport (
-    PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBuffer_Release, PyObject_GetBuffer)
+    PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer)
 from libc.stdint cimport int32_t, int64_t
 
 from core cimport *
@@ -95,10 +95,10 @@ cdef class Matrix:
         self.rows.n, self.rows.d = n, d
         self.rows.dtype = DTYPES[self.values.format.lstrip(b"<=")]
         self.rows.values = self.values.buf
-        self.rows.columns = NULL if columns is None else &columns[0]
-        self.rows.starts = NULL if starts is None else &starts[0]
-        self.rows.weights = NULL if weights is None else &weights[0]
-        self.rows.factors = NULL if factors is None else &factors[0]
+        self.rows.columns = &columns[0] if columns is not None else NULL
+        self.rows.starts = &starts[0] if starts is not None else NULL
+        self.rows.weights = &weights[0] if weights is not None else NULL
+        self.rows.factors = &factors[0] if factors is not None else NULL
 
     def __dealloc__(self):
         PyBuffer_Release(&self.values)
@@ -116,8 +116,8 @@ cdef class Screen:
                   int32_t[::1] records, bint encoded, double credit):
         self.arrays = origin, records
         self.screen.precision, self.screen.scale = precision, scale
-        self.screen.origin = NULL if origin is None else &origin[0]
-        self.screen.records = NULL if records is None else &records[0]
+        self.screen.origin = &origin[0] if origin is not None else NULL
+        self.screen.records = &records[0] if records is not None else NULL
         self.screen.encoded, self.screen.credit = encoded, credit
 
     @property
@@ -138,6 +138,19 @@ cdef class Sums:
         self.sums.k, self.sums.n_limbs = limbs.shape[0], limbs.shape[1]
         self.sums.width, self.sums.unit = limbs.shape[2], unit
         self.sums.limbs, self.sums.splitters = &limbs[0, 0, 0], &splitters[0]
+
+
+def reorder(source, unsigned char[:, ::1] rows):
+    cdef Py_buffer view
+    cdef kx_strided matrix
+    PyObject_GetBuffer(source, &view, PyBUF_STRIDES)
+    matrix.source, matrix.rows = <const char *>view.buf, <char *>&rows[0, 0]
+    matrix.n, matrix.d, matrix.item_bytes = view.shape[0], view.shape[1], view.itemsize
+    matrix.row_stride, matrix.column_stride = view.strides[0], view.strides[1]
+    with nogil:
+        status = kx_reorder(matrix)
+    PyBuffer_Release(&view)
+    check(status)
 
 
 def summarize(Matrix X, double[::1] mean):
@@ -170,13 +183,13 @@ def assign(Matrix X, Screen screen, const double[:, ::1] centers, int32_t[::1] l
            const double[:, ::1] previous=None, Sums sums=None):
     """`bounds` holds the upper bounds, and then each group's lower bounds."""
     cdef int64_t k = X.count(centers)
-    cdef const kx_sums *totals = NULL if sums is None else &sums.sums
+    cdef const kx_sums *totals = &sums.sums if sums is not None else NULL
     cdef kx_assignment state
     state.labels, state.group_size = &labels[0], group_size
-    state.order = NULL if order is None else &order[0]
-    state.upper = NULL if bounds is None else &bounds[0, 0]
-    state.lower = NULL if bounds is None else &bounds[1, 0]
-    state.previous = NULL if previous is None else &previous[0, 0]
+    state.order = &order[0] if order is not None else NULL
+    state.upper = &bounds[0, 0] if bounds is not None else NULL
+    state.lower = &bounds[1, 0] if bounds is not None else NULL
+    state.previous = &previous[0, 0] if previous is not None else NULL
     state.changed = state.screened = state.measured = 0
     with nogil:
         status = kernels.assign(&X.rows, &screen.screen, &centers[0, 0], k, &state, totals)
@@ -186,7 +199,7 @@ def assign(Matrix X, Screen screen, const double[:, ::1] centers, int32_t[::1] l
 def measure(Matrix X, const double[:, ::1] centers, const int32_t[::1] labels,
             double[::1] sq_dists=None):
     cdef int64_t k = X.count(centers)
-    cdef double *out = NULL if sq_dists is None else &sq_dists[0]
+    cdef double *out = &sq_dists[0] if sq_dists is not None else NULL
     cdef double inertia
     with nogil:
         status = kernels.measure(&X.rows, &centers[0, 0], k, &labels[0], out, &inertia)
@@ -213,6 +226,17 @@ def means(Sums sums, bint unit_length, bint round_to_float, const double[:, ::1]
         empty += figures[0, c] == 0
         sq_shift += figures[1, c]
     return empty, sq_shift
+
+
+def absorb(Matrix X, double weight_unit, const int32_t[::1] labels, double[:, ::1] means,
+           double[::1] counts, double[:, ::1] rounded):
+    cdef kx_running_means state
+    state.k, state.means, state.counts = X.count(means), &means[0, 0], &counts[0]
+    state.rounded = &rounded[0, 0] if rounded is not None else NULL
+    assert counts.shape[0] == state.k
+    with nogil:
+        status = kernels.absorb(&X.rows, weight_unit, &labels[0], &state)
+    check(status)
 
 
 def seed(Matrix X, Screen screen, const double[:, ::1] draws, int64_t[::1] chosen,

@@ -22,14 +22,14 @@ typedef enum {
 
 typedef enum { KX_FLOAT64, KX_FLOAT32, KX_FLOAT16, KX_UINT8, KX_INT8 } kx_dtype;
 
-/* Row-major values or, if `columns` is set, CSR without duplicate entries. */
+/* Row-major values or, if `columns` is set, CSR with rising columns in each row. */
 typedef struct {
     int64_t n, d;
     kx_dtype dtype;
     const void *values;
     const int32_t *columns;
     const int64_t *starts;
-    const double *weights; /* at most 1; NULL for ones */
+    const double *weights; /* below 2; NULL for ones */
     const double *factors; /* each row is read times its factor; NULL for ones */
 } kx_rows;
 
@@ -74,6 +74,13 @@ typedef struct {
     int32_t *owners; /* the nearest of the chosen */
 } kx_seeding;
 
+/* Mini-batch centers. */
+typedef struct {
+    int64_t k;
+    double *means, *counts;
+    double *rounded; /* the means, rounded to float; NULL if they are not wanted */
+} kx_running_means;
+
 /* Of the rows with positive weight. Moments are unweighted. */
 typedef struct {
     double largest, smallest; /* magnitudes; the smallest that is not zero */
@@ -103,6 +110,9 @@ typedef struct {
     kx_status (*means)(const kx_sums *sums, int64_t d, bool unit_length, bool round_to_float,
                        const double *old_centers, double *centers, double *weights,
                        double *sq_shifts);
+    /* Adds each row, with its weight times the unit, to the mean that its label names. */
+    kx_status (*absorb)(const kx_rows *rows, double weight_unit, const int32_t *labels,
+                        const kx_running_means *means);
     /* Greedy k-means++ until k rows are chosen, with draws[k - 1][trials] from [0, 1). */
     kx_status (*seed)(const kx_rows *rows, kx_screen *screen, const double *draws, int64_t trials,
                       int64_t k, kx_seeding *seeding);
@@ -117,6 +127,15 @@ const kx_kernels *kx_supported_kernels(int index);
 /* Orders centers so that each run of group_size lies close together. */
 kx_status kx_group_centers(const double *centers, int64_t k, int64_t d, int64_t group_size,
                            int32_t *order);
+
+/* Strides are in bytes. */
+typedef struct {
+    const char *source;
+    int64_t n, d, row_stride, column_stride, item_bytes;
+    char *rows; /* the row-major copy */
+} kx_strided;
+
+kx_status kx_reorder(kx_strided matrix);
 
 /* `interrupted` is polled now and then on the calling thread. */
 void kx_start_runtime(bool (*interrupted)(void));

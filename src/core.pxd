@@ -52,11 +52,22 @@ cdef extern from "core.h" nogil:
         float *dists
         int32_t *owners
 
+    ctypedef struct kx_running_means:
+        int64_t k
+        double *means
+        double *counts
+        double *rounded
+
     ctypedef struct kx_summary:
         double largest, smallest
         int64_t count
         double *mean
         double scatter
+
+    ctypedef struct kx_strided:
+        const char *source
+        int64_t n, d, row_stride, column_stride, item_bytes
+        char *rows
 
     ctypedef struct kx_kernels:
         const char *name
@@ -70,12 +81,15 @@ cdef extern from "core.h" nogil:
         kx_status move(const kx_rows *, const int32_t *, const int32_t *, const kx_sums *) nogil
         kx_status means(const kx_sums *, int64_t, bool, bool, const double *, double *,
                         double *, double *) nogil
+        kx_status absorb(const kx_rows *, double, const int32_t *,
+                         const kx_running_means *) nogil
         kx_status seed(const kx_rows *, kx_screen *, const double *, int64_t, int64_t,
                        kx_seeding *) nogil
         kx_status transform(const kx_rows *, const double *, int64_t, bool, void *) nogil
 
     const kx_kernels *kx_supported_kernels(int)
     kx_status kx_group_centers(const double *, int64_t, int64_t, int64_t, int32_t *)
+    kx_status kx_reorder(kx_strided)
     void kx_start_runtime(bool (*)() noexcept nogil)
     void kx_cap_threads(int)
     int kx_thread_count()

@@ -5,23 +5,9 @@ from numpy.typing import NDArray
 
 from kmeansx import _core
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.screen import Screen
 from kmeansx._engine.sums import Sums
+from kmeansx._engine.tuning import choose_group_size
 from kmeansx._typing import Doubles, Labels
-
-#: Of the 48 bytes that a row may take beyond 4 * d, what is left for its record and
-#: lower bounds. Labels, the best restart's labels, weights and upper bounds take the rest.
-SPARE_WORDS = 7
-
-
-def choose_group_size(screen: Screen, k: int) -> int:
-    """Small groups skip more, but each costs a row a bound, and a gather when it fails."""
-    if not screen.words:
-        return k
-    most_groups = screen.shape[1] + SPARE_WORDS - screen.words
-    fastest = 32 if screen.words <= 12 else 16
-    n_groups = max(1, min(most_groups, round(k / fastest)))
-    return -(-k // (4 * n_groups)) * 4
 
 
 class Assignment:
@@ -57,7 +43,7 @@ class Assignment:
                 self.order,
                 self.bounds,
                 self.centers,
-                sums and sums.core,
+                sums.core if sums else None,
             )
             total += changed
             self.screened += screened

@@ -33,9 +33,7 @@ class Result(NamedTuple):
 class Lloyd:
     """Iterate over it to take steps; `finish` may be called after any of them."""
 
-    def __init__(
-        self, source: Source, start: Doubles, max_iter: int, tol: float
-    ) -> None:
+    def __init__(self, source: Source, start: Doubles, max_iter: int, tol: float) -> None:
         """`tol` bounds the summed squared shift of the centers, and is not scaled."""
         self.source, self.centers = source, start
         self.max_iter, self.tol = max_iter, tol
@@ -63,9 +61,7 @@ class Lloyd:
         """Assign the rows once more, so that the labels match the centers."""
         run, k = self.run, len(self.centers)
         run.assign(self.centers)
-        n_distinct = (
-            k if run.sums.all_have_weight() else int(np.count_nonzero(run.sizes()))
-        )
+        n_distinct = k if run.sums.all_have_weight() else int(np.count_nonzero(run.sizes()))
         return Result(self.centers, run.labels, run.inertia(), self.n_iter, n_distinct)
 
     def _refill(self, means: Means) -> Means:

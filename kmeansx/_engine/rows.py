@@ -8,15 +8,13 @@ import numpy as np
 from kmeansx import _core
 from kmeansx._engine.screen import Screen
 from kmeansx._engine.summary import Summary
+from kmeansx._engine.tuning import choose_group_size
 from kmeansx._typing import Doubles, Floating, Indices, Labels, Matrix
-
-#: Without bounds to keep, groups only need scores that fit the L1 cache.
-SINGLE_PASS_GROUP = 128
 
 
 def weight_exponent(heaviest: float) -> int:
-    """The power of two by which weights are divided, so that none exceeds 1."""
-    return math.frexp(heaviest)[1]
+    """The power of two by which weights are divided, so that they stay below 2."""
+    return math.frexp(heaviest)[1] - 1
 
 
 class Rows:
@@ -60,9 +58,7 @@ class Rows:
             return _core.Matrix(X, *self.shape, None, None, self.weights, self.factors)
         columns = np.ascontiguousarray(X.indices, np.int32)
         starts = np.ascontiguousarray(X.indptr, np.int64)
-        return _core.Matrix(
-            X.data, *self.shape, columns, starts, self.weights, self.factors
-        )
+        return _core.Matrix(X.data, *self.shape, columns, starts, self.weights, self.factors)
 
     def _scale_to_unit_length(self) -> None:
         n, d = self.shape
@@ -73,9 +69,7 @@ class Rows:
         self.factors = np.divide(1, norms, out=norms, where=has_direction)
         if not has_direction.all():
             ones = math.ldexp(1, -self.exponent)
-            self.weights = has_direction * (
-                ones if self.weights is None else self.weights
-            )
+            self.weights = has_direction * (ones if self.weights is None else self.weights)
         self.core = self._open()
 
     @cached_property
@@ -113,16 +107,14 @@ class Rows:
     def take(self, indices: Indices) -> Doubles:
         """These rows as dense float64, with the values that the core reads."""
         picked = self.X[indices]
-        values: Doubles = (picked.toarray() if self.is_sparse else picked).astype(
-            np.float64
-        )
+        values: Doubles = (picked.toarray() if self.is_sparse else picked).astype(np.float64)
         return values if self.factors is None else values * self.factors[indices, None]
 
     def nearest(self, centers: Doubles) -> Labels:
         """Each row's nearest center, in a pass that keeps nothing."""
         k = len(centers)
         screen = Screen(self, k, reused=False)
-        group_size = k if self.is_sparse else SINGLE_PASS_GROUP
+        group_size = choose_group_size(screen, k)
         labels = np.empty(self.shape[0], np.int32)
         while True:
             labels.fill(-1)
@@ -131,9 +123,7 @@ class Rows:
             screen.sharpen()
 
     def inertia(self, centers: Doubles, labels: Labels) -> float:
-        inertia = _core.measure(self.core, centers, labels)
-        # In two steps, because math.ldexp raises where this overflows to infinity.
-        return inertia * math.ldexp(1, self.exponent - 1) * 2
+        return _core.measure(self.core, centers, labels) * 2.0**self.exponent
 
     def sq_dists(self, centers: Doubles, labels: Labels) -> Doubles:
         """The exact squared distance from each row to the center it is labelled with."""
@@ -143,5 +133,5 @@ class Rows:
 
     def distances(self, centers: Doubles, dtype: type = np.float64) -> Floating:
         dists: Floating = np.empty((self.shape[0], len(centers)), dtype)
-        _core.transform(self.core, centers, dists)  # type: ignore[arg-type]
+        _core.transform(self.core, centers, dists)
         return dists

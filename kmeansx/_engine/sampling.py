@@ -15,7 +15,7 @@ class RowSampler:
     def _shares(self) -> Doubles:
         if self.weights is None:
             return np.full(self.n, 1 / self.n)
-        return self.weights / self.weights.sum()
+        return self.weights / float(self.weights.sum())
 
     @cached_property
     def _cdf(self) -> Doubles:
@@ -50,7 +50,5 @@ class RowSampler:
             return rows
         shares = self._shares()
         shares[rows] = 0
-        rest = random.choice(
-            self.n, size - len(rows), replace=False, p=shares / shares.sum()
-        )
+        rest = random.choice(self.n, size - len(rows), replace=False, p=shares / shares.sum())
         return np.concatenate([rows, rest])

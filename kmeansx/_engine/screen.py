@@ -1,36 +1,14 @@
-"""The low-precision copy of the rows that rules centers out, and how coarse it starts.
-
-The choices here change speed alone. The constants come from the benchmark's sweep.
-"""
+"""The low-precision copy of the rows that rules centers out."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kmeansx import _core
+from kmeansx._engine.tuning import first_precision
 
 if TYPE_CHECKING:
     from kmeansx._engine.rows import Rows
-
-#: Below this many cycles a pass, measuring every distance beats setting up a screen.
-SMALLEST_SCREENED_PASS = 20_000
-MOST_FLOAT_COLUMNS = 4
-MOST_SHORT_COLUMNS = 24
-#: One pass over this few centers does not repay turning the rows into integers.
-MOST_FLOAT_CENTERS = 12
-
-
-def first_precision(rows: "Rows", k: int, reused: bool) -> int:
-    n, d = rows.shape
-    if n < 4 or n * k * (10 + rows.mean_length // 2) < SMALLEST_SCREENED_PASS:
-        return _core.UNSCREENED
-    if (
-        rows.is_sparse
-        or d <= MOST_FLOAT_COLUMNS
-        or (k <= MOST_FLOAT_CENTERS and not reused)
-    ):
-        return _core.FLOATS
-    return _core.SHORTS if d <= MOST_SHORT_COLUMNS else _core.coarsest_precision()
 
 
 class Screen:
@@ -59,6 +37,4 @@ class Screen:
         self.records = None
         if has_records and self.reused:
             self.records = np.empty(n * self.words + _core.PADDING, np.int32)
-        self.core = _core.Screen(
-            precision, self.origin, self.scale, self.records, False, 0
-        )
+        self.core = _core.Screen(precision, self.origin, self.scale, self.records, False, 0)

@@ -26,9 +26,7 @@ def plusplus_indices(
     state = np.empty(padded), np.empty(padded, np.float32), np.empty(padded, np.int32)
     screen, done = rows.screen(k), 0
     while (
-        k > 1
-        and (done := _core.seed(rows.core, screen.core, draws, chosen, done, *state))
-        < k
+        k > 1 and (done := _core.seed(rows.core, screen.core, draws, chosen, done, *state)) < k
     ):
         screen.sharpen()
     return chosen

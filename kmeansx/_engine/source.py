@@ -21,7 +21,9 @@ class FarRows(NamedTuple):
     labels: Labels
 
     def merge(self, other: "FarRows", count: int) -> "FarRows":
-        sq_dists, indices, labels = map(np.concatenate, zip(self, other, strict=True))
+        sq_dists = np.concatenate([self.sq_dists, other.sq_dists])
+        indices = np.concatenate([self.indices, other.indices])
+        labels = np.concatenate([self.labels, other.labels])
         kept = np.lexsort((indices, -sq_dists))[:count]
         return FarRows(sq_dists[kept], indices[kept], labels[kept])
 
@@ -83,12 +85,8 @@ def farthest_rows(rows: Rows, centers: Doubles, labels: Labels, count: int) -> F
         nearest_kept = far.sq_dists[-1] if len(far.indices) == count else -1
         picked = np.flatnonzero(chunk > nearest_kept)
         if len(picked) > count:
-            picked = picked[
-                chunk[picked] >= np.partition(chunk[picked], -count)[-count]
-            ]
-        far = far.merge(
-            FarRows(chunk[picked], start + picked, labels[start + picked]), count
-        )
+            picked = picked[chunk[picked] >= np.partition(chunk[picked], -count)[-count]]
+        far = far.merge(FarRows(chunk[picked], start + picked, labels[start + picked]), count)
     return far
 
 
@@ -114,8 +112,9 @@ class MemoryRun:
 
 
 class MemorySource:
-    def __init__(self, rows: Rows) -> None:
-        self.rows, self.summary = rows, rows.summary
+    def __init__(self, rows: Rows, summary: Summary | None = None) -> None:
+        """The `summary` of a data set saves a pass over rows that are part of it."""
+        self.rows, self.summary = rows, summary or rows.summary
         self.shape, self.dtype, self.spherical = rows.shape, rows.dtype, rows.spherical
         self.grid = Grid.covering(self.summary)
 

@@ -21,12 +21,13 @@ class Grid(NamedTuple):
 
     @classmethod
     def covering(cls, summary: Summary) -> "Grid":
-        top = math.frexp(summary.largest)[1]
-        bottom = min(summary.finest_bit, top + summary.finest_weight_bit)
+        unit = math.frexp(summary.largest)[1]
+        top = unit + 1  # weights are below 2
+        bottom = min(summary.finest_bit, unit + summary.finest_weight_bit)
         limb_bits = min(50, 52 - summary.count.bit_length())
         n_limbs = max(1, math.ceil((top - max(bottom, -1074)) / limb_bits))
         steps = [top - limb_bits * (limb + 1) for limb in range(n_limbs)]
-        return cls(np.array([math.ldexp(1.5, step + 52) for step in steps]), 2.0**top)
+        return cls(np.array([math.ldexp(1.5, step + 52) for step in steps]), 2.0**unit)
 
 
 class Means(NamedTuple):

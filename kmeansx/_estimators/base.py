@@ -67,7 +67,8 @@ class BaseKMeans(
         self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Floating:
         """Fit to X, and return the distance from each of its rows to each center."""
-        return self.fit(X, sample_weight=sample_weight)._distances(X)
+        self.fit(X, sample_weight=sample_weight)
+        return self._distances(X)
 
     def predict(self, X: Data) -> Labels:
         """The nearest center to each row; the lowest index on ties."""
@@ -82,9 +83,7 @@ class BaseKMeans(
         """
         return self._distances(X)
 
-    def score(
-        self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> float:
+    def score(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the weighted sum of squared distances to the nearest centers."""
         X, centers = self._new_input(X)
         with naming_bad_values(X):
@@ -108,9 +107,7 @@ class BaseKMeans(
         X, centers = self._new_input(X)
         both_float32 = X.dtype == np.asarray(self.cluster_centers_).dtype == np.float32
         with naming_bad_values(X):
-            return Rows(X).distances(
-                centers, np.float32 if both_float32 else np.float64
-            )
+            return Rows(X).distances(centers, np.float32 if both_float32 else np.float64)
 
     def _check_parameters(self) -> None:
         values = {name: getattr(self, name) for name in self._rules}
@@ -182,9 +179,7 @@ def read_only(X: Matrix) -> Matrix:
 
 
 def check_start_shape(start: Any, k: int, n_features: int) -> None:
-    problem = (
-        f"The shape of the initial centers {start.shape} does not match the number"
-    )
+    problem = f"The shape of the initial centers {start.shape} does not match the number"
     if start.shape[0] != k:
         raise ValueError(f"{problem} of clusters {k}.")
     if start.shape[1] != n_features:

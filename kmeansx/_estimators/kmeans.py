@@ -26,9 +26,7 @@ def report_step(lloyd: Lloyd, step: Step) -> None:
         )
 
 
-def solve(
-    source: Source, start: Doubles, max_iter: int, tol: float, verbose: int
-) -> Result:
+def solve(source: Source, start: Doubles, max_iter: int, tol: float, verbose: int) -> Result:
     lloyd = Lloyd(source, start, max_iter, tol)
     for step in lloyd:
         if verbose:
@@ -114,43 +112,46 @@ class KMeans(BaseKMeans):
         self.copy_x = copy_x
         self.algorithm = algorithm
 
-    def fit(
-        self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> Self:
+    def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X, each counted by its weight. `y` is ignored."""
+        source = self._open(X, sample_weight)
+        random = random_stream(self.random_state)
+        n_starts = self._count_starts(default=10)
+        starts = (
+            self._draw_start(source.rows, self.n_clusters, random) for _ in range(n_starts)
+        )
+        best = best_run(source, starts, lambda start: self._solve(source, start))
+        return self._publish(X, source, best)
+
+    def _open(self, X: Data, sample_weight: ArrayLike | None) -> MemorySource:
+        """Check the parameters and the input."""
         self._check_parameters()
         rows = checked_rows(to_matrix(X, self), sample_weight)
-        k = self.n_clusters
-        check_enough_rows(rows.shape[0], k)
-        n_starts = self._count_starts(default=10)
-        if self.algorithm == "elkan" and k == 1:
+        check_enough_rows(rows.shape[0], self.n_clusters)
+        if self.algorithm == "elkan" and self.n_clusters == 1:
             warnings.warn(
                 "algorithm='elkan' doesn't make sense for a single cluster. "
                 "Using 'lloyd' instead.",
                 RuntimeWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
-        source, random = MemorySource(rows), random_stream(self.random_state)
-        starts = (self._draw_start(rows, k, random) for _ in range(n_starts))
-        best = best_run(source, starts, lambda start: self._solve(source, start))
-        if best.n_distinct < k:
-            warnings.warn(
-                f"Number of distinct clusters ({best.n_distinct}) found smaller than "
-                f"n_clusters ({k}). Possibly due to duplicate points in X.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
-        self._note_features(X, rows.shape[1], reset=True)
-        self.cluster_centers_ = best.centers.astype(source.dtype, copy=False)
-        self.labels_, self.inertia_, self.n_iter_ = (
-            best.labels,
-            best.inertia,
-            best.n_iter,
-        )
-        return self
+        return MemorySource(rows)
 
     def _solve(self, source: Source, start: Doubles) -> Result:
         if self.verbose:
             print("Initialization complete")
         tol = self.tol * source.summary.variance
         return solve(source, start, self.max_iter, tol, self.verbose)
+
+    def _publish(self, X: Data, source: Source, result: Result) -> Self:
+        if result.n_distinct < self.n_clusters:
+            warnings.warn(
+                f"Number of distinct clusters ({result.n_distinct}) found smaller than "
+                f"n_clusters ({self.n_clusters}). Possibly due to duplicate points in X.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        self._note_features(X, source.shape[1], reset=True)
+        self.cluster_centers_ = result.centers.astype(source.dtype, copy=False)
+        self.labels_, self.inertia_, self.n_iter_ = result.labels, result.inertia, result.n_iter
+        return self

@@ -29,7 +29,7 @@ Rules = Mapping[str, tuple[Option, ...]]
 def int_from(least: int) -> Option:
     return Option(
         f"an int in the range [{least}, inf)",
-        lambda value: isinstance(value, int | Integral) and value >= least,
+        lambda value: isinstance(value, int | Integral) and int(value) >= least,
     )
 
 
@@ -94,8 +94,7 @@ def check_parameters(owner: str, rules: Rules, values: Mapping[str, Any]) -> Non
             *others, last = (option.description for option in options)
             allowed = f"{', '.join(others)} or {last}" if others else last
             raise InvalidParameterError(
-                f"The {name!r} parameter of {owner} must be {allowed}. "
-                f"Got {value!r} instead."
+                f"The {name!r} parameter of {owner} must be {allowed}. Got {value!r} instead."
             )
 
 

@@ -1,7 +1,6 @@
 """Any SciPy sparse input, as CSR that the core can trust."""
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_array
 
 from kmeansx._typing import Data, Matrix
@@ -65,9 +64,7 @@ def to_csr(X: Data, estimator: object) -> Matrix:
         estimator=estimator,
         input_name="X",
     )
-    if not (
-        X.has_canonical_format and X.data.flags.c_contiguous and X.data.flags.aligned
-    ):
+    if not (X.has_canonical_format and X.data.flags.c_contiguous and X.data.flags.aligned):
         X = X.copy()
         X.sum_duplicates()
     return X

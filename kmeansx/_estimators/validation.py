@@ -21,16 +21,12 @@ MOST_DENSE_COLUMNS = 2**22
 
 def refuse_masked(values: Data, name: str) -> None:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        raise ValueError(
-            f"Input {name} has masked values. Fill them, or drop their rows."
-        )
+        raise ValueError(f"Input {name} has masked values. Fill them, or drop their rows.")
 
 
 def to_matrix(X: Data, estimator: object = None) -> Matrix:
     """X as a C-ordered array or CSR, copied only if it is neither."""
-    is_plain = (
-        type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in CORE_DTYPES
-    )
+    is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in CORE_DTYPES
     if not is_plain:
         if sparse.issparse(X):
             return to_csr(X, estimator)
@@ -46,7 +42,11 @@ def to_matrix(X: Data, estimator: object = None) -> Matrix:
         raise ValueError(
             f"Dense X may have at most {MOST_DENSE_COLUMNS:,} columns, not {X.shape[1]:,}."
         )
-    return X if X.flags.c_contiguous and X.flags.aligned else np.array(X, order="C")
+    if X.flags.c_contiguous and X.flags.aligned:
+        return X
+    rows = np.empty(X.shape, X.dtype)
+    _core.reorder(X, rows.view(np.uint8))
+    return rows
 
 
 def to_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
@@ -63,9 +63,7 @@ def to_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
             f"Sample weights must be 1D array or scalar, got {weights.ndim}D array."
         )
     if weights.shape != (n_samples,):
-        raise ValueError(
-            f"sample_weight.shape == {weights.shape}, expected {(n_samples,)}!"
-        )
+        raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_samples,)}!")
     if weights.min() < 0:
         raise ValueError(
             f"Negative values in data passed to `sample_weight`: row {weights.argmin()} "
@@ -78,15 +76,11 @@ def to_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
 
 def to_centers(centers: Any, name: str) -> Doubles:
     """Centers from a user, as float64. They may share memory with the input."""
-    if (
-        type(centers) is not np.ndarray
-        or centers.ndim != 2
-        or centers.dtype.kind != "f"
-    ):
+    if type(centers) is not np.ndarray or centers.ndim != 2 or centers.dtype.kind != "f":
         refuse_masked(centers, name)
         centers = centers.toarray() if sparse.issparse(centers) else centers
         centers = check_array(centers, dtype=np.float64, input_name=name)
-    values: Doubles = np.require(centers, np.float64, "CA")
+    values: Doubles = np.require(centers, np.float64, ["C", "A"])
     if not np.vdot(values, values) <= _core.LARGEST_VALUE**2:
         check_values(values, name)
     return values

@@ -38,7 +38,8 @@ enum { HAS_BYTE_DOT = 0 };
 INLINE vi dot_bytes(vi sum, vi row, vi center)
 {
     int8x16_t x = (int8x16_t)row, y = (int8x16_t)center;
-    return vpadalq_s16(sum, vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y)), vmull_high_s8(x, y)));
+    return vpadalq_s16(sum,
+                       vpaddq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(y)), vmull_high_s8(x, y)));
 }
 #endif
 

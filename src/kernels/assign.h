@@ -57,7 +57,8 @@ static kx_status prepare_group(void *shared, void *encoder, int64_t index)
     const double *centers = job->centers.values, *previous = job->state->previous;
     int64_t d = job->rows->d, first = index * job->state->group_size;
     group *g = &job->groups[index];
-    *g = (group){first, lesser(job->state->group_size, job->centers.k - first), .centers = job->order + first};
+    *g = (group){first, lesser(job->state->group_size, job->centers.k - first),
+                 .centers = job->order + first};
 
     for (int64_t slot = first; slot < first + g->count; slot++) {
         int64_t c = job->order[slot] = job->state->order ? job->state->order[slot] : (int32_t)slot;
@@ -101,7 +102,8 @@ static void start_assigning(void *shared, void *state, kx_arena *arena)
                            .buffer = TAKE(arena, double, d)};
     w->list = TAKE(arena, uint16_t, rows + TILE_ROWS);
     if (job->sums.sums.limbs) w->sums = open_sums(&job->sums, arena);
-    if (!job->state->upper) w->upper = TAKE(arena, float, rows), w->lower = TAKE_ZEROS(arena, float, rows);
+    if (!job->state->upper)
+        w->upper = TAKE(arena, float, rows), w->lower = TAKE_ZEROS(arena, float, rows);
     if (job->rows->columns) w->scores = TAKE(arena, float, job->sparse.width);
     if (!has_records(job)) return;
     w->tile = open_tile(job->screen->precision, d, group_size, arena);
@@ -125,8 +127,8 @@ static void open_block(const assign_job *job, assign_worker *w, int64_t block)
     for (int64_t r = 0; r < c->count; r += LANES) {
         vf upper = f_all(UNBOUNDED), drifts = {0};
         if (state->previous) {
-            UNROLL for (int lane = 0; lane < LANES; lane++)
-                drifts[lane] = job->drifts[c->labels[r + lane]];
+            UNROLL for (int lane = 0; lane < LANES; lane++) drifts[lane] =
+                job->drifts[c->labels[r + lane]];
             upper = f_fma(f_load(c->upper + r), f_all(1 + 0x1p-22f), drifts);
         }
         f_store(c->upper + r, upper);
@@ -237,7 +239,8 @@ static kx_status assign_block(void *shared, void *state, int64_t block)
     contest *c = &w->contest;
     int64_t screened = w->screened, needless = c->measured - 2 * c->relabeled;
     open_block(job, w, block);
-    kx_status status = job->screen->precision == KX_UNSCREENED ? measure_all(c) : screen_block(job, w);
+    kx_status status =
+        job->screen->precision == KX_UNSCREENED ? measure_all(c) : screen_block(job, w);
     if (status) return status;
     check_block(job, c);
     publish_labels(job, w);
@@ -273,9 +276,11 @@ static kx_status run_assignment(assign_job *job, const double *centers, int64_t 
     job->group_of = TAKE(arena, int32_t, k);
     job->slot_of = TAKE(arena, int32_t, k + 1);
     job->drifts = TAKE(arena, float, k);
-    if (has_records(job)) job->center_records = TAKE(arena, int32_t, k * center_words(precision, rows->d));
+    if (has_records(job))
+        job->center_records = TAKE(arena, int32_t, k * center_words(precision, rows->d));
     bool is_sparse = rows->columns && precision != KX_UNSCREENED;
-    if (is_sparse) job->sparse = open_sparse_screen(&job->centers, job->screen->scale, false, arena);
+    if (is_sparse)
+        job->sparse = open_sparse_screen(&job->centers, job->screen->scale, false, arena);
     if (status || arena->failed) return status ? status : KX_NO_MEMORY;
 
     *job->slot_of++ = -1;
@@ -284,8 +289,9 @@ static kx_status run_assignment(assign_job *job, const double *centers, int64_t 
         status = kx_run((kx_loop){job, job->n_groups, (double)k * (2 * rows->d + 50),
                                   sizeof(encoder), start_encoding, .run = prepare_group});
     double length = mean_row_length(rows);
-    double cycles = precision == KX_UNSCREENED ? k * (10 + length / 2)
-                                               : 20 + length + k * score_cycles(precision, (int64_t)length);
+    double cycles = precision == KX_UNSCREENED
+                        ? k * (10 + length / 2)
+                        : 20 + length + k * score_cycles(precision, (int64_t)length);
     if (!status)
         status = kx_run((kx_loop){job, ceil_div(rows->n, job->block_rows), rows->n * cycles,
                                   sizeof(assign_worker), start_assigning, assign_block,

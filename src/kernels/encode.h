@@ -57,7 +57,7 @@ INLINE void center_row(const encoder *e, const kx_rows *rows, int64_t i, float *
 }
 
 typedef struct {
-    vf peak;    /* the largest magnitude */
+    vf peak; /* the largest magnitude */
     vf sq_norm;
     vf run_sq_norm, pair_peak; /* the limits of avx2.h */
 } extent;
@@ -70,7 +70,8 @@ INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_cent
     for (int64_t start = 0; start < e->padded_d; start += run) {
         vf halves[2] = {0};
         for (int64_t j = start; j < lesser(start + run, e->padded_d); j += 4)
-            UNROLL for (int half = 0; half < 2; half++) {
+            UNROLL for (int half = 0; half < 2; half++)
+            {
                 vf a = f_abs(e->columns[j + 2 * half]), b = f_abs(e->columns[j + 2 * half + 1]);
                 found.peak = f_max(found.peak, f_max(a, b));
                 halves[half] += f_fma(a, a, b * b);
@@ -101,7 +102,8 @@ INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, e
 {
     const int per_word = kx_values_per_word(precision), bits = 32 / per_word;
     const vf rounder = f_all(0x1.8p23f); /* adding this leaves an integer in the low bits */
-    const int32_t bias = precision == KX_BYTES && !is_center ? (int32_t)(BYTE_BIAS * 0x01010101u) : 0;
+    const int32_t bias =
+        precision == KX_BYTES && !is_center ? (int32_t)(BYTE_BIAS * 0x01010101u) : 0;
     const float sum_slack = 1 + (float)(e->d + 8) * 0x1p-24f;
     const vf *columns = e->columns;
     vi *words = e->words + kx_header_words(precision), sq_steps = {0};
@@ -110,7 +112,8 @@ INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, e
 
     for (int64_t w = 0; w < ceil_div(e->d, per_word); w++) {
         vu word = {0};
-        UNROLL for (int part = 0; part < per_word; part++) {
+        UNROLL for (int part = 0; part < per_word; part++)
+        {
             vf value = columns[w * per_word + part], rounded = f_fma(value, inverse, rounder);
             vf residual = f_fma(rounder - rounded, step, value);
             sq_residuals[part % 2] = f_fma(residual, residual, sq_residuals[part % 2]);

@@ -21,14 +21,15 @@ INLINE double dense_sq_dist(const double *x, const double *c, int64_t d)
     int64_t j = 0;
     if (d >= CHAINS) {
         vd chains[CHAIN_VECTORS] = {0};
-        for (; j + CHAINS <= d; j += CHAINS)
-            UNROLL for (int v = 0; v < CHAIN_VECTORS; v++) {
+        for (; j + CHAINS <= d; j += CHAINS) UNROLL for (int v = 0; v < CHAIN_VECTORS; v++)
+            {
                 vd gap = d_load(x + j + v * DOUBLE_LANES) - d_load(c + j + v * DOUBLE_LANES);
                 chains[v] += gap * gap;
             }
         total = add_chains(chains);
     }
-    UNROLL for (int rest = 1; rest < CHAINS; rest++, j++) {
+    UNROLL for (int rest = 1; rest < CHAINS; rest++, j++)
+    {
         if (j == d) break;
         total += (x[j] - c[j]) * (x[j] - c[j]);
     }
@@ -65,30 +66,58 @@ static long_sum long_sq_norm(const double *values, int64_t count)
     return total;
 }
 
+typedef struct {
+    long_sum sq_norm;
+    int64_t nonzeros;
+} center_norm;
+
+static center_norm find_norm(const double *values, int64_t count)
+{
+    center_norm norm = {long_sq_norm(values, count), 0};
+    for (int64_t j = 0; j < count; j++) norm.nonzeros += values[j] != 0;
+    return norm;
+}
+
+static double sq_norm_elsewhere(row_view row, const double *center, int64_t d)
+{
+    double total = 0;
+    for (int64_t j = 0, next = 0; j < d; j++) {
+        if (next < row.count && row.columns[next] == j)
+            next++;
+        else
+            total += center[j] * center[j];
+    }
+    return total;
+}
+
 /* Where the row stores nothing, the center adds its own squares: its squared norm, less those
- * at the stored entries. That difference can cancel, and so is taken in long sums. */
-INLINE double sparse_sq_dist(row_view row, const double *center, long_sum sq_norm)
+ * at the stored entries. That difference can cancel, and so is taken in long sums. Only where
+ * even those run out of digits does it cost a pass over the columns. */
+INLINE double sparse_sq_dist(row_view row, const double *center, int64_t d, center_norm norm)
 {
     double stored = 0;
+    long_sum rest = norm.sq_norm;
     for (int64_t j = 0; j < row.count; j++) {
         double c = center[row.columns[j]], gap = row.values[j] - c;
         stored += gap * gap;
-        sq_norm = long_add(sq_norm, -(c * c));
+        rest = long_add(rest, -(c * c));
+        norm.nonzeros -= c != 0;
     }
-    double elsewhere = sq_norm.high + sq_norm.low;
-    return stored + (elsewhere > 0 ? elsewhere : 0);
+    if (!norm.nonzeros) return stored;
+    double total = stored + (rest.high + rest.low);
+    return total > 0x1p-66 * norm.sq_norm.high ? total : stored + sq_norm_elsewhere(row, center, d);
 }
 
 typedef struct {
     const double *values;
     int64_t k, d;
-    long_sum *sq_norms; /* for sparse rows only */
+    center_norm *norms; /* for sparse rows only */
 } center_set;
 
 INLINE double sq_dist(row_view row, const center_set *centers, int64_t c)
 {
     const double *center = centers->values + c * centers->d;
-    return row.columns ? sparse_sq_dist(row, center, centers->sq_norms[c])
+    return row.columns ? sparse_sq_dist(row, center, centers->d, centers->norms[c])
                        : dense_sq_dist(row.values, center, row.count);
 }
 
@@ -98,10 +127,10 @@ INLINE double exact_cycles(const kx_rows *rows)
     return 30 + mean_row_length(rows) * (rows->columns ? 5 : 0.6);
 }
 
-static kx_status find_sq_norm(void *job, void *worker, int64_t c)
+static kx_status find_center_norm(void *job, void *worker, int64_t c)
 {
     center_set *centers = job;
-    centers->sq_norms[c] = long_sq_norm(centers->values + c * centers->d, centers->d);
+    centers->norms[c] = find_norm(centers->values + c * centers->d, centers->d);
     return KX_OK;
 }
 
@@ -111,7 +140,7 @@ static kx_status open_centers(center_set *centers, const double *values, int64_t
 {
     *centers = (center_set){values, k, rows->d, NULL};
     if (!rows->columns) return KX_OK;
-    centers->sq_norms = TAKE(arena, long_sum, k);
+    centers->norms = TAKE(arena, center_norm, k);
     if (arena->failed) return KX_NO_MEMORY;
-    return kx_run((kx_loop){centers, k, (double)k * rows->d, .run = find_sq_norm});
+    return kx_run((kx_loop){centers, k, (double)k * rows->d, .run = find_center_norm});
 }

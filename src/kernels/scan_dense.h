@@ -24,13 +24,14 @@ INLINE void find_two_best(const tile *t, const group *g, verdict *verdicts)
 {
     vi best[TILE_VECTORS], second[TILE_VECTORS], place = {0}, kept = i_all(~g->index_mask);
     for (int v = 0; v < TILE_VECTORS; v++) best[v] = second[v] = (vi)f_all(NO_SCORE);
-    for (int64_t c = 0; c < g->count; c++, place += 1)
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+    for (int64_t c = 0; c < g->count; c++, place += 1) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+        {
             vi score = ((vi)t->scores[c][v] & kept) | place;
             second[v] = i_min(second[v], i_max(best[v], score));
             best[v] = i_min(best[v], score);
         }
-    for (int v = 0; v < TILE_VECTORS; v++) verdicts[v].best = best[v], verdicts[v].second = second[v];
+    for (int v = 0; v < TILE_VECTORS; v++)
+        verdicts[v].best = best[v], verdicts[v].second = second[v];
 }
 
 /* Lists every center within the limit for these lanes, and returns the best score beyond it. */
@@ -72,11 +73,13 @@ static void scan_group(contest *c, const tile *t, const int32_t *records, const 
         vi is_own[TILE_VECTORS];
         find_two_best(t, g, verdicts);
 
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+        {
             verdict *d = &verdicts[v];
             vf upper = {0};
             vi slots = {0};
-            UNROLL for (int lane = 0; lane < LANES; lane++) {
+            UNROLL for (int lane = 0; lane < LANES; lane++)
+            {
                 upper[lane] = c->upper[list[v * LANES + lane]];
                 slots[lane] = slot_of[c->labels[list[v * LANES + lane]]];
             }
@@ -86,7 +89,8 @@ static void scan_group(contest *c, const tile *t, const int32_t *records, const 
             d->error = error_within(&d->model, d->upper);
             d->limit = f_min(score_limit(&d->model, d->upper, d->error), f_all(NO_SCORE / 2));
         }
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+        {
             const verdict *d = &verdicts[v];
             const uint16_t *rows = list + v * LANES;
             unsigned real = first_lanes(count - v * LANES);
@@ -98,15 +102,16 @@ static void scan_group(contest *c, const tile *t, const int32_t *records, const 
             if (lone) {
                 vf bound = f_min(lower_bound(&d->model, (vf)d->best), d->upper);
                 FOR_EACH_LANE (lane, lone)
-                    challenge(c, rows[lane], g->centers[d->best[lane] & g->index_mask], bound[lane]);
+                    challenge(c, rows[lane], g->centers[d->best[lane] & g->index_mask],
+                              bound[lane]);
             }
             unsigned several = ~lane_bits(at_most_one) & real;
             if (several)
                 rest = i_select(at_most_one, rest,
                                 list_close_calls(c, t, v, g, d, rows, several, places));
             vf bound = lower_bound(&d->model, (vf)rest);
-            UNROLL for (int lane = 0; lane < LANES; lane++)
-                lower[rows[lane]] = bound[lane], c->upper[rows[lane]] = d->upper[lane];
+            UNROLL for (int lane = 0; lane < LANES; lane++) lower[rows[lane]] = bound[lane],
+                                                            c->upper[rows[lane]] = d->upper[lane];
         }
     }
 }

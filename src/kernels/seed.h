@@ -20,7 +20,7 @@ typedef struct {
 
     int64_t trials, candidate_rows[MOST_TRIALS];
     double *candidate_values;
-    long_sum candidate_sq_norms[MOST_TRIALS];
+    center_norm candidate_norms[MOST_TRIALS];
     center_set candidates;
     encoder encoder;
     int32_t *candidate_records;
@@ -83,7 +83,8 @@ static void finish_seeding(void *shared, void *state)
 static kx_status run_seeding(seed_job *job, kx_status (*run)(void *, void *, int64_t),
                              int64_t tasks, double cycles)
 {
-    return kx_run((kx_loop){job, tasks, cycles, sizeof(seed_worker), start_seeding, run, finish_seeding});
+    return kx_run(
+        (kx_loop){job, tasks, cycles, sizeof(seed_worker), start_seeding, run, finish_seeding});
 }
 
 /* Only the entries that a sparse candidate stores are written, and later cleared. */
@@ -98,9 +99,10 @@ static void write_candidate(seed_job *job, int64_t c, bool clear, double *buffer
     }
     for (int64_t j = 0; j < row.count; j++) {
         double value = values[row.columns[j]] = clear ? 0 : row.values[j];
-        job->sparse.columns[row.columns[j] * job->sparse.width + c] = (float)(value * job->screen->scale);
+        job->sparse.columns[row.columns[j] * job->sparse.width + c] =
+            (float)(value * job->screen->scale);
     }
-    job->candidate_sq_norms[c] = long_sq_norm(row.values, row.count);
+    job->candidate_norms[c] = find_norm(row.values, row.count);
 }
 
 static void set_candidates(seed_job *job, const int64_t *rows, int64_t count)
@@ -127,8 +129,8 @@ static void sum_block(const seed_job *job, int64_t block)
     const double *sq_dists = job->state->sq_dists + b.first, *weights = b.rows->weights;
     vd chains[CHAIN_VECTORS] = {0};
     int64_t r = 0;
-    for (; r + CHAINS <= b.count; r += CHAINS)
-        UNROLL for (int v = 0; v < CHAIN_VECTORS; v++) {
+    for (; r + CHAINS <= b.count; r += CHAINS) UNROLL for (int v = 0; v < CHAIN_VECTORS; v++)
+        {
             vd sq = d_load(sq_dists + r + v * DOUBLE_LANES);
             chains[v] += weights ? sq * d_load(weights + b.first + r + v * DOUBLE_LANES) : sq;
         }
@@ -169,7 +171,8 @@ static kx_status find_safe_dists(void *shared, void *state, int64_t block)
 {
     const seed_job *job = shared;
     const seed_worker *w = state;
-    for (int64_t s = block * SAFE_BLOCK; s < lesser(job->state->done, (block + 1) * SAFE_BLOCK); s++) {
+    for (int64_t s = block * SAFE_BLOCK; s < lesser(job->state->done, (block + 1) * SAFE_BLOCK);
+         s++) {
         row_view center = read_row(job->rows, job->state->chosen[s], w->buffer);
         double least = INFINITY;
         for (int64_t c = 0; c < job->trials; c++) {
@@ -189,9 +192,11 @@ static kx_status screen_candidates(void *shared, void *state, int64_t block)
     trial_block b = block_at(job, block);
     *b.gains = (gain_bounds){0};
     if (uses_records(job)) {
-        int64_t count = list_exposed_rows(&b, job->state->owners + b.first, job->safe_dists, w->list);
-        job->hit_counts[block] = try_dense(&b, &w->tile, job->screen->records + b.first * w->tile.words,
-                                           job->candidate_records, job->errors, w->list, count);
+        int64_t count =
+            list_exposed_rows(&b, job->state->owners + b.first, job->safe_dists, w->list);
+        job->hit_counts[block] =
+            try_dense(&b, &w->tile, job->screen->records + b.first * w->tile.words,
+                      job->candidate_records, job->errors, w->list, count);
         w->screened += count * b.trials;
     } else if (job->screen->precision == KX_UNSCREENED) {
         job->hit_counts[block] = hit_all(&b);
@@ -261,7 +266,9 @@ static void check_round(const seed_job *job)
 {
     for (int64_t i = 0; KX_CHECK_BOUNDS && i < job->rows->n; i++) {
         row_view row = read_row(job->rows, i, job->encoder.buffer);
-        if (sq_dist(row, &job->candidates, __builtin_ctz(job->contenders)) < job->state->sq_dists[i]) abort();
+        if (sq_dist(row, &job->candidates, __builtin_ctz(job->contenders)) <
+            job->state->sq_dists[i])
+            abort();
     }
 }
 
@@ -289,7 +296,9 @@ static kx_status hold_trials(seed_job *job)
     if (uses_records(job))
         status = run_seeding(job, find_safe_dists, ceil_div(done, SAFE_BLOCK),
                              done * job->trials * exact_cycles(job->rows) / 2);
-    if (!status) status = run_seeding(job, screen_candidates, job->blocks, job->rows->n * (10 + length / 2.0));
+    if (!status)
+        status =
+            run_seeding(job, screen_candidates, job->blocks, job->rows->n * (10 + length / 2.0));
     if (status) return status;
 
     gain_bounds gains = total_gains(job);
@@ -297,7 +306,8 @@ static kx_status hold_trials(seed_job *job)
     for (int c = 0; c < job->trials; c++) needed = fmax(needed, gains.least[c]);
     needed = needed * (1 - GAIN_SLACK) - job->rows->n * GAIN_FLOOR;
     job->contenders = 0;
-    for (int c = 0; c < job->trials; c++) job->contenders |= (unsigned)(gains.most[c] >= needed) << c;
+    for (int c = 0; c < job->trials; c++)
+        job->contenders |= (unsigned)(gains.most[c] >= needed) << c;
     if (!(job->contenders & (job->contenders - 1))) return KX_OK;
 
     status = run_seeding(job, measure_gains, job->blocks, hit_cycles(job));
@@ -318,8 +328,10 @@ static int64_t draw_row(const seed_job *job, double share)
     int64_t block = 0, last = job->blocks - 1;
     while (block < last) {
         int64_t middle = (block + last) / 2;
-        if (running[middle + 1] >= target) last = middle;
-        else block = middle + 1;
+        if (running[middle + 1] >= target)
+            last = middle;
+        else
+            block = middle + 1;
     }
     trial_block b = block_at(job, block);
     double sum = running[block];
@@ -359,7 +371,7 @@ static void take_seeding_memory(seed_job *job, int64_t trials, int64_t k, kx_are
     job->block_sums = TAKE(arena, double, job->blocks);
     job->running_sums = TAKE_ZEROS(arena, double, job->blocks + 1);
     job->candidate_values = TAKE_ZEROS(arena, double, trials *d);
-    job->candidates = (center_set){job->candidate_values, trials, d, job->candidate_sq_norms};
+    job->candidates = (center_set){job->candidate_values, trials, d, job->candidate_norms};
     job->safe_dists = TAKE(arena, float, k);
     job->hits = TAKE(arena, uint16_t, n);
     job->masks = TAKE(arena, uint16_t, n);
@@ -369,7 +381,8 @@ static void take_seeding_memory(seed_job *job, int64_t trials, int64_t k, kx_are
         job->sparse = open_sparse_screen(&job->candidates, job->screen->scale, true, arena);
     if (uses_records(job)) {
         job->encoder = open_encoder(job->screen, d, arena);
-        job->candidate_records = TAKE(arena, int32_t, trials *center_words(job->screen->precision, d));
+        job->candidate_records =
+            TAKE(arena, int32_t, trials * center_words(job->screen->precision, d));
     } else {
         job->encoder.buffer = TAKE(arena, double, d);
     }
@@ -389,7 +402,9 @@ static kx_status seed(const kx_rows *rows, kx_screen *screen, const double *draw
         set_candidates(&job, state->chosen, 1);
         status = run_seeding(&job, open_seed_block, job.blocks, rows->n * exact_cycles(rows));
     }
-    if (!status) state->done = greater(state->done, 1), charge(&ledger, rows->n, 0, 0), close_pass(&ledger, screen);
+    if (!status)
+        state->done = greater(state->done, 1), charge(&ledger, rows->n, 0, 0),
+        close_pass(&ledger, screen);
     while (!status && state->done < k) {
         job.screened = job.needless = 0;
         status = run_round(&job, draws + (state->done - 1) * trials, trials);

@@ -20,16 +20,20 @@ static sparse_screen open_sparse_screen(const center_set *centers, double scale,
                                         kx_arena *arena)
 {
     int64_t width = round_up(centers->k, LANES);
-    return (sparse_screen){centers, scale, width,
+    return (sparse_screen){centers,
+                           scale,
+                           width,
                            kx_take(arena, centers->d * width * sizeof(float), zeros),
-                           TAKE(arena, float, width), false};
+                           TAKE(arena, float, width),
+                           false};
 }
 
 static void scale_sq_norms(sparse_screen *s)
 {
     s->is_far = false;
     for (int64_t c = 0; c < s->width; c++) {
-        double sq_norm = c < s->centers->k ? s->centers->sq_norms[c].high * s->scale * s->scale : 0;
+        double sq_norm =
+            c < s->centers->k ? s->centers->norms[c].sq_norm.high * s->scale * s->scale : 0;
         s->is_far |= sq_norm > FAR * FAR;
         s->sq_norms[c] = c < s->centers->k ? (float)sq_norm : NO_SCORE;
     }
@@ -82,10 +86,11 @@ INLINE void score_sparse_run(const sparse_screen *s, row_view row, sparse_scores
     for (int64_t j = 0; j < row.count; j++) {
         const float *column = s->columns + row.columns[j] * s->width + first;
         vf value = f_all((float)(row.values[j] * s->scale));
-        UNROLL for (int v = 0; v < vectors; v++)
-            dots[v] = f_fma(value, f_load(column + v * LANES), dots[v]);
+        UNROLL for (int v = 0; v < vectors; v++) dots[v] =
+            f_fma(value, f_load(column + v * LANES), dots[v]);
     }
-    UNROLL for (int v = 0; v < vectors; v++) {
+    UNROLL for (int v = 0; v < vectors; v++)
+    {
         vf sq_norms = (known.sq_norm + f_load(s->sq_norms + first + v * LANES));
         f_store(scores + first + v * LANES,
                 sq_norms * (1 - known.discount) - FLOOR * FLOOR - 2 * dots[v]);
@@ -103,8 +108,8 @@ INLINE sparse_scores score_sparse_row(const sparse_screen *s, row_view row, floa
     sparse_scores known = {true, (float)sq_norm, (float)(row.count + 8) * 0x1p-23f};
 
     int64_t c = 0;
-    UNROLL for (int vectors = SPARSE_VECTORS; vectors; vectors /= 2)
-        for (; c + vectors * LANES <= s->width; c += vectors * LANES)
-            score_sparse_run(s, row, known, vectors, c, scores);
+    UNROLL for (int vectors = SPARSE_VECTORS; vectors;
+                vectors /= 2) for (; c + vectors * LANES <= s->width; c += vectors * LANES)
+        score_sparse_run(s, row, known, vectors, c, scores);
     return known;
 }

@@ -18,9 +18,9 @@ typedef struct {
 typedef struct {
     const kx_rows *rows;
     int64_t slice_rows;
-    int64_t bundle;  /* narrow rows are taken several at once, as one wide row */
-    double *anchor;  /* moments are taken about one of the rows, once for each row of a bundle */
-    double *sums;    /* [slices][d] */
+    int64_t bundle; /* narrow rows are taken several at once, as one wide row */
+    double *anchor; /* moments are taken about one of the rows, once for each row of a bundle */
+    double *sums;   /* [slices][d] */
     slice_summary *slices;
 } summary_job;
 
@@ -32,12 +32,14 @@ static void start_summary(void *shared, void *state, kx_arena *arena)
 {
     const summary_job *job = shared;
     int64_t width = round_up(job->bundle * job->rows->d, CHAINS);
-    *(summary_worker *)state = (summary_worker){TAKE(arena, double, width), TAKE(arena, double, width)};
+    *(summary_worker *)state =
+        (summary_worker){TAKE(arena, double, width), TAKE(arena, double, width)};
 }
 
 INLINE void tally_chains(tally *t, const double *values, const double *anchor, double *sums)
 {
-    UNROLL for (int v = 0, j = 0; v < CHAIN_VECTORS; v++, j += DOUBLE_LANES) {
+    UNROLL for (int v = 0, j = 0; v < CHAIN_VECTORS; v++, j += DOUBLE_LANES)
+    {
         vd x = d_load(values + j), size = d_abs(x), gap = x - d_load(anchor + j);
         t->largest = d_max(size, t->largest);
         t->smallest = d_min((vd)((vl)size | ((size == 0) & (vl)d_all(INFINITY))), t->smallest);
@@ -128,7 +130,7 @@ static kx_status summarize(const kx_rows *rows, kx_summary *summary)
                        round_up(ceil_div(n, slices), bundle),
                        bundle,
                        TAKE_ZEROS(&arena, double, round_up(bundle * d, CHAINS)),
-                       TAKE_ZEROS(&arena, double, slices * d),
+                       TAKE_ZEROS(&arena, double, slices *d),
                        TAKE(&arena, slice_summary, slices)};
     kx_status status = arena.failed ? KX_NO_MEMORY : KX_OK;
 

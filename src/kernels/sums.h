@@ -42,7 +42,8 @@ static sums_writer open_sums(const shared_sums *shared, kx_arena *arena)
 INLINE double *lock_cluster(const shared_sums *shared, int64_t c)
 {
     while (atomic_exchange_explicit(&shared->locks[c], true, memory_order_acquire))
-        while (atomic_load_explicit(&shared->locks[c], memory_order_relaxed)) {}
+        while (atomic_load_explicit(&shared->locks[c], memory_order_relaxed)) {
+        }
     return shared->sums.limbs + c * shared->sums.n_limbs * shared->sums.width;
 }
 
@@ -151,8 +152,13 @@ static kx_status move(const kx_rows *rows, const int32_t *from, const int32_t *t
 {
     kx_arena arena = {0};
     move_job job = {rows, from, to, share_sums(sums, &arena)};
-    kx_loop loop = {&job,         ceil_div(rows->n, MOVE_BLOCK), rows->n * exact_cycles(rows),
-                    sizeof(sums_writer), start_moving, move_block, finish_moving};
+    kx_loop loop = {&job,
+                    ceil_div(rows->n, MOVE_BLOCK),
+                    rows->n * exact_cycles(rows),
+                    sizeof(sums_writer),
+                    start_moving,
+                    move_block,
+                    finish_moving};
     kx_status status = arena.failed ? KX_NO_MEMORY : kx_run(loop);
     kx_release(&arena);
     return status;

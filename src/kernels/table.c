@@ -4,6 +4,7 @@
 #include "frame.h"
 #include "means.h"
 #include "measure.h"
+#include "running_means.h"
 #include "seed.h"
 #include "summary.h"
 #include "transform.h"
@@ -17,6 +18,7 @@ const kx_kernels KX_TABLE = {
     .measure = measure,
     .move = move,
     .means = means,
+    .absorb = absorb,
     .seed = seed,
     .transform = transform,
 };

@@ -36,8 +36,8 @@ INLINE void load_tile(const tile *t, const int32_t *records, const uint16_t *lis
 {
     for (int v = 0; v < TILE_VECTORS; v++) {
         const int32_t *rows[LANES];
-        UNROLL for (int lane = 0; lane < LANES; lane++)
-            rows[lane] = records + list[v * LANES + lane] * t->words;
+        UNROLL for (int lane = 0; lane < LANES; lane++) rows[lane] =
+            records + list[v * LANES + lane] * t->words;
         gather_words(rows, t->words, t->vectors[v]);
     }
     for (int64_t r = TILE_ROWS; t->words > 16 && r < lesser(count, 2 * TILE_ROWS); r++)
@@ -74,7 +74,8 @@ INLINE void score_centers(const tile *t, kx_precision precision, int width, cons
         } while (++w < end);
         if (precision != KX_BYTES) break;
         FOR_EACH_PAIR (c, v) sums[c][v] = widen_bytes(sums[c][v]);
-        if (start > header) FOR_EACH_PAIR (c, v) sums[c][v] += (vi)scores[c][v];
+        if (start > header)
+            FOR_EACH_PAIR (c, v) sums[c][v] += (vi)scores[c][v];
         if (end == words) break;
         FOR_EACH_PAIR (c, v) scores[c][v] = (vf)sums[c][v];
     }

@@ -15,7 +15,7 @@ enum { TRANSFORM_BYTES = 1 << 16 };
 typedef struct {
     const kx_rows *rows;
     center_set centers;
-    bool as_float, in_floats; /* the type of the result, and of the arithmetic */
+    bool as_float, in_floats;  /* the type of the result, and of the arithmetic */
     int64_t width, block_rows; /* centers in a panel; rows in a task */
     void *panels;              /* [panels][d][width] */
     double *origin, *sq_norms;
@@ -31,8 +31,9 @@ static void start_transform(void *shared, void *state, kx_arena *arena)
 {
     const transform_job *job = shared;
     int64_t d = job->rows->d, rows = job->block_rows;
-    *(transform_worker *)state = (transform_worker){TAKE(arena, double, d), TAKE_ZEROS(arena, double, rows),
-        job->rows->columns ? NULL : TAKE_ZEROS(arena, double, rows *d)};
+    *(transform_worker *)state =
+        (transform_worker){TAKE(arena, double, d), TAKE_ZEROS(arena, double, rows),
+                           job->rows->columns ? NULL : TAKE_ZEROS(arena, double, rows *d)};
 }
 
 static kx_status pack_panel(void *shared, void *worker, int64_t panel)
@@ -46,15 +47,19 @@ static kx_status pack_panel(void *shared, void *worker, int64_t panel)
     }
     for (int64_t j = 0, at = first * d; j < d; j++)
         for (int64_t c = 0; c < width; c++, at++)
-            if (job->in_floats) ((float *)job->panels)[at] = (float)centers[c][j];
-            else ((double *)job->panels)[at] = centers[c][j] - job->origin[j];
+            if (job->in_floats)
+                ((float *)job->panels)[at] = (float)centers[c][j];
+            else
+                ((double *)job->panels)[at] = centers[c][j] - job->origin[j];
     return KX_OK;
 }
 
 static void store_dist(const transform_job *job, int64_t at, double dist)
 {
-    if (job->as_float) ((float *)job->dists)[at] = (float)dist;
-    else ((double *)job->dists)[at] = dist;
+    if (job->as_float)
+        ((float *)job->dists)[at] = (float)dist;
+    else
+        ((double *)job->dists)[at] = dist;
 }
 
 static void redo_exactly(const transform_job *job, int64_t i, int64_t first, unsigned lanes,
@@ -62,7 +67,8 @@ static void redo_exactly(const transform_job *job, int64_t i, int64_t first, uns
 {
     row_view row = read_row(job->rows, i, buffer);
     FOR_EACH_LANE (lane, lanes & first_lanes(job->centers.k - first))
-        store_dist(job, i * job->centers.k + first + lane, sqrt(sq_dist(row, &job->centers, first + lane)));
+        store_dist(job, i * job->centers.k + first + lane,
+                   sqrt(sq_dist(row, &job->centers, first + lane)));
 }
 
 INLINE void store_floats(const transform_job *job, int64_t i, int64_t first, vf sq, double *buffer)
@@ -70,8 +76,10 @@ INLINE void store_floats(const transform_job *job, int64_t i, int64_t first, vf 
     int64_t k = job->centers.k;
     float *out = (float *)job->dists + i * k + first;
     vf dists = f_sqrt(sq);
-    if (first + LANES <= k) f_store(out, dists);
-    else for (int64_t c = 0; c < k - first; c++) out[c] = dists[c];
+    if (first + LANES <= k)
+        f_store(out, dists);
+    else
+        for (int64_t c = 0; c < k - first; c++) out[c] = dists[c];
     unsigned doubtful = lane_bits((sq < 0x1p-90f) | (sq > 0x1p126f));
     if (doubtful) redo_exactly(job, i, first, doubtful, buffer);
 }
@@ -84,9 +92,13 @@ INLINE void store_doubles(const transform_job *job, int64_t i, int64_t first, vd
     int64_t k = job->centers.k, at = i * k + first;
     vd sq_norms = row_sq_norm + d_load(job->sq_norms + first), sq = sq_norms - 2 * dots;
     vd dists = d_sqrt(d_abs(sq));
-    if (!job->as_float && first + DOUBLE_LANES <= k) d_store((double *)job->dists + at, dists);
-    else for (int64_t c = 0; c < lesser(DOUBLE_LANES, k - first); c++) store_dist(job, at + c, dists[c]);
-    unsigned halves = lane_bits((vi)(sq <= sq_norms * ((double)(terms + 8) * 0x1p-25))), doubtful = 0;
+    if (!job->as_float && first + DOUBLE_LANES <= k)
+        d_store((double *)job->dists + at, dists);
+    else
+        for (int64_t c = 0; c < lesser(DOUBLE_LANES, k - first); c++)
+            store_dist(job, at + c, dists[c]);
+    unsigned halves = lane_bits((vi)(sq <= sq_norms * ((double)(terms + 8) * 0x1p-25))),
+             doubtful = 0;
     if (!halves) return;
     for (int lane = 0; lane < DOUBLE_LANES; lane++) doubtful |= (halves >> 2 * lane & 1) << lane;
     redo_exactly(job, i, first, doubtful, buffer);
@@ -111,7 +123,8 @@ INLINE void float_strip(const transform_job *job, const transform_worker *w, int
         FOR_EACH_CELL (r, FLOAT_STRIP_ROWS, v) totals[r][v] += sums[r][v];
     }
     FOR_EACH_CELL (r, FLOAT_STRIP_ROWS, v)
-        if (r0 + r < count) store_floats(job, first_row + r0 + r, first + v * LANES, totals[r][v], w->buffer);
+        if (r0 + r < count)
+            store_floats(job, first_row + r0 + r, first + v * LANES, totals[r][v], w->buffer);
 }
 
 INLINE void double_strip(const transform_job *job, const transform_worker *w, int vectors,
@@ -122,10 +135,12 @@ INLINE void double_strip(const transform_job *job, const transform_worker *w, in
     vd dots[STRIP_ROWS][STRIP_VECTORS] = {0};
     for (int64_t j = 0; j < d; j++)
         FOR_EACH_CELL (r, STRIP_ROWS, v)
-            dots[r][v] = d_fma(d_all(x[r * d + j]), d_load(panel + (j * vectors + v) * DOUBLE_LANES), dots[r][v]);
+            dots[r][v] = d_fma(d_all(x[r * d + j]),
+                               d_load(panel + (j * vectors + v) * DOUBLE_LANES), dots[r][v]);
     FOR_EACH_CELL (r, STRIP_ROWS, v)
         if (r0 + r < count)
-            store_doubles(job, first_row + r0 + r, first + v * DOUBLE_LANES, dots[r][v], w->sq_norms[r0 + r], d, w->buffer);
+            store_doubles(job, first_row + r0 + r, first + v * DOUBLE_LANES, dots[r][v],
+                          w->sq_norms[r0 + r], d, w->buffer);
 }
 
 static kx_status transform_dense(void *shared, void *state, int64_t block)
@@ -133,7 +148,8 @@ static kx_status transform_dense(void *shared, void *state, int64_t block)
     const transform_job job = *(transform_job *)shared;
     const transform_worker w = *(transform_worker *)state;
     const kx_rows rows = *job.rows;
-    int64_t d = rows.d, first_row = block * job.block_rows, count = lesser(job.block_rows, rows.n - first_row);
+    int64_t d = rows.d, first_row = block * job.block_rows,
+            count = lesser(job.block_rows, rows.n - first_row);
 
     if (job.in_floats) {
         const float *values = (const float *)rows.values + first_row * d;
@@ -152,8 +168,10 @@ static kx_status transform_dense(void *shared, void *state, int64_t block)
     }
     for (int64_t first = 0; first < job.centers.k; first += job.width) {
         for (int64_t r = 0; job.in_floats && r < count; r += FLOAT_STRIP_ROWS)
-            if (job.width == LANES) float_strip(&job, &w, 1, first_row, r, count, first);
-            else float_strip(&job, &w, STRIP_VECTORS, first_row, r, count, first);
+            if (job.width == LANES)
+                float_strip(&job, &w, 1, first_row, r, count, first);
+            else
+                float_strip(&job, &w, STRIP_VECTORS, first_row, r, count, first);
         for (int64_t r = 0; !job.in_floats && r < count; r += STRIP_ROWS)
             double_strip(&job, &w, STRIP_VECTORS, first_row, r, count, first);
     }
@@ -173,11 +191,13 @@ static kx_status transform_sparse(void *shared, void *state, int64_t block)
             const double *panel = (double *)job->panels + first * job->rows->d;
             vd dots[STRIP_VECTORS] = {0};
             for (int64_t j = 0; j < row.count; j++)
-                UNROLL for (int v = 0; v < STRIP_VECTORS; v++)
-                    dots[v] = d_fma(d_all(row.values[j]), d_load(panel + row.columns[j] * job->width + v * DOUBLE_LANES), dots[v]);
+                UNROLL for (int v = 0; v < STRIP_VECTORS; v++) dots[v] =
+                    d_fma(d_all(row.values[j]),
+                          d_load(panel + row.columns[j] * job->width + v * DOUBLE_LANES), dots[v]);
             /* The centers' norms have d terms, but in eight chains. */
             for (int v = 0; v < STRIP_VECTORS; v++)
-                store_doubles(job, i, first + v * DOUBLE_LANES, dots[v], sq_norm, row.count + job->rows->d / CHAINS + CHAINS, w->buffer);
+                store_doubles(job, i, first + v * DOUBLE_LANES, dots[v], sq_norm,
+                              row.count + job->rows->d / CHAINS + CHAINS, w->buffer);
         }
     }
     return KX_OK;
@@ -187,17 +207,20 @@ static kx_status run_transform(transform_job *job, kx_arena *arena)
 {
     const kx_rows *rows = job->rows;
     int64_t d = rows->d, k = job->centers.k, panels = ceil_div(k, job->width);
-    job->panels = kx_take(arena, panels * job->width * d * (job->in_floats ? sizeof(float) : sizeof(double)), false);
+    job->panels = kx_take(
+        arena, panels * job->width * d * (job->in_floats ? sizeof(float) : sizeof(double)), false);
     job->origin = TAKE_ZEROS(arena, double, d);
     job->sq_norms = TAKE(arena, double, panels * job->width);
     if (arena->failed) return KX_NO_MEMORY;
 
     for (int64_t c = 0; !rows->columns && !job->in_floats && c < k; c++)
-        for (int64_t j = 0; j < d; j++) job->origin[j] += job->centers.values[c * d + j] * (1.0 / k);
+        for (int64_t j = 0; j < d; j++)
+            job->origin[j] += job->centers.values[c * d + j] * (1.0 / k);
     kx_status status = kx_run((kx_loop){job, panels, 2.0 * k * d, .run = pack_panel});
     if (status) return status;
     double cycles = (double)rows->n * (k + 8) * (2 + mean_row_length(rows) / 8);
-    return kx_run((kx_loop){job, ceil_div(rows->n, job->block_rows), cycles, sizeof(transform_worker), start_transform,
+    return kx_run((kx_loop){job, ceil_div(rows->n, job->block_rows), cycles,
+                            sizeof(transform_worker), start_transform,
                             .run = rows->columns ? transform_sparse : transform_dense});
 }
 
@@ -206,10 +229,14 @@ static kx_status transform(const kx_rows *rows, const double *centers, int64_t k
 {
     kx_arena arena = {0};
     transform_job job = {rows, .as_float = as_float, .dists = dists};
-    job.in_floats = as_float && rows->dtype == KX_FLOAT32 && !rows->columns && !rows->factors && rows->d <= MOST_FLOAT_COLUMNS;
-    job.width = !job.in_floats ? STRIP_VECTORS * DOUBLE_LANES : k <= LANES ? LANES : STRIP_VECTORS * LANES;
+    job.in_floats = as_float && rows->dtype == KX_FLOAT32 && !rows->columns && !rows->factors &&
+                    rows->d <= MOST_FLOAT_COLUMNS;
+    job.width = !job.in_floats ? STRIP_VECTORS * DOUBLE_LANES
+                : k <= LANES   ? LANES
+                               : STRIP_VECTORS * LANES;
     int64_t fitting = greater(48, TRANSFORM_BYTES / (8 * ((int64_t)mean_row_length(rows) + k)));
-    job.block_rows = round_up(lesser(rows->d > 1 << 14 && !rows->columns ? 1 : fitting, rows->n), STRIP_ROWS * 2);
+    job.block_rows = round_up(lesser(rows->d > 1 << 14 && !rows->columns ? 1 : fitting, rows->n),
+                              STRIP_ROWS * 2);
     kx_status status = open_centers(&job.centers, centers, k, rows, &arena);
     if (!status) status = run_transform(&job, &arena);
     kx_release(&arena);

@@ -69,8 +69,8 @@ static int64_t try_dense(const trial_block *shared, const tile *t, const int32_t
             vf dist = {0}, weights = f_all(1);
             UNROLL for (int lane = 0; lane < LANES; lane++) dist[lane] = b.dists[rows[lane]];
             if (all_weights)
-                UNROLL for (int lane = 0; lane < LANES; lane++)
-                    weights[lane] = (float)all_weights[b.first + rows[lane]];
+                UNROLL for (int lane = 0; lane < LANES; lane++) weights[lane] =
+                    (float)all_weights[b.first + rows[lane]];
             for (int64_t lane = real; lane < LANES; lane++) weights[lane] = 0;
 
             /* A candidate that may be nearer has r <= top. Its score is then within `margin` of
@@ -78,7 +78,8 @@ static int64_t try_dense(const trial_block *shared, const tile *t, const int32_t
             error_model model = model_errors(t, v, errors);
             vf top = (dist + error_within(&model, dist)) * (1 + 2 * errors.slack);
             vf error = error_within(&model, top);
-            vf margin = error * (2 * top + error) + top * top * (4 * errors.slack) + model.shortfall;
+            vf margin =
+                error * (2 * top + error) + top * top * (4 * errors.slack) + model.shortfall;
             vf above = dist * dist + margin, below = dist * dist - margin;
             vi is_far = model.reach + top >= FAR, masks = is_far;
             weights = f_select(is_far, (vf){0}, weights);
@@ -112,7 +113,8 @@ static int64_t try_sparse(const trial_block *b, const sparse_screen *candidates,
     for (int64_t r = 0; r < b->count; r++) {
         float dist = b->dists[r];
         if (dist == 0) continue;
-        sparse_scores known = score_sparse_row(candidates, read_row(&rows, b->first + r, buffer), scores);
+        sparse_scores known =
+            score_sparse_row(candidates, read_row(&rows, b->first + r, buffer), scores);
         if (!known.is_valid || dist >= FAR) return hit_all(b);
 
         /* `dist` was rounded up by at most 2^-19 of itself, and FLOOR. */

@@ -102,7 +102,8 @@ INLINE uint16_t *append_lanes(uint16_t *end, unsigned bits, int64_t first)
         {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
         {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
     static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    UNROLL for (int lane = 0; lane < LANES; lane += 4, bits >>= 4) {
+    UNROLL for (int lane = 0; lane < LANES; lane += 4, bits >>= 4)
+    {
         uint64_t four;
         memcpy(&four, lanes[bits & 15], sizeof four);
         four += (uint64_t)(first + lane) * 0x0001000100010001u;

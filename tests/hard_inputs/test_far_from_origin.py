@@ -29,9 +29,7 @@ FAR = {
     "float32-offset-1e4": lambda: (blobs() + 1e4).astype("float32"),
     "float32-offset-1e6": lambda: (blobs() + 1e6).astype("float32"),
     "unix-seconds": unix_seconds,
-    "unix-milliseconds": lambda: (
-        1_700_000_000_000 + rng(3).integers(0, 9000, (1500, 2))
-    ),
+    "unix-milliseconds": lambda: 1_700_000_000_000 + rng(3).integers(0, 9000, (1500, 2)),
     "float32-degrees": lambda: np.float32([40.75, -73.98] + 0.002 * blobs(d=2)),
     "float32-map-metres": lambda: np.float32([4.5e5, 5.4e6] + 40 * blobs(d=2)),
     "two-far-groups": two_far_groups,

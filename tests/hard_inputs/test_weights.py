@@ -25,9 +25,7 @@ class TestWeights:
         without = fit_from(X[:10], X, np.ones(2000), tol=1e-4)
         model = fit_from(X[:10], padded, np.r_[np.ones(2000), 0], tol=1e-4)
         np.testing.assert_array_equal(model.labels_[:-1], without.labels_)
-        np.testing.assert_allclose(
-            model.cluster_centers_, without.cluster_centers_, rtol=1e-6
-        )
+        np.testing.assert_allclose(model.cluster_centers_, without.cluster_centers_, rtol=1e-6)
         assert_nearest(padded, model.cluster_centers_, model.labels_)
 
     @pytest.mark.parametrize("init", ["k-means++", "random"])

@@ -1,0 +1,84 @@
+"""scikit-learn's two k-means functions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from kmeansx._engine.seeding import plusplus_indices
+from kmeansx._estimators import parameters
+from kmeansx._estimators.base import Init, check_enough_rows, checked_rows
+from kmeansx._estimators.kmeans import KMeans
+from kmeansx._estimators.parameters import COUNT, NONE, check_parameters, random_stream
+from kmeansx._estimators.validation import to_matrix
+from kmeansx._typing import Data, Floating, Indices, Labels, Seed
+
+PLUSPLUS_RULES = {
+    "n_clusters": (COUNT,),
+    "x_squared_norms": (parameters.ARRAY, NONE),
+    "random_state": parameters.SEED,
+    "n_local_trials": (COUNT, NONE),
+}
+
+
+def k_means(
+    X: Data,
+    n_clusters: int,
+    *,
+    sample_weight: ArrayLike | None = None,
+    init: Init = "k-means++",
+    n_init: int | str = "auto",
+    max_iter: int = 300,
+    verbose: bool = False,
+    tol: float = 1e-4,
+    random_state: Seed = None,
+    copy_x: bool = True,
+    algorithm: str = "lloyd",
+    return_n_iter: bool = False,
+) -> tuple[Floating, Labels, float] | tuple[Floating, Labels, float, int]:
+    """Fit `KMeans` with these parameters.
+
+    Returns the centers, labels and inertia, and with `return_n_iter` the iterations.
+    """
+    rules = {**parameters.LLOYD_RULES, "return_n_iter": parameters.BOOLEAN}
+    arguments = locals()
+    check_parameters("k_means", rules, arguments)
+    model = KMeans(**{name: arguments[name] for name in parameters.LLOYD_RULES})
+    model.fit(X, sample_weight=sample_weight)
+    result = model.cluster_centers_, model.labels_, model.inertia_
+    return (*result, model.n_iter_) if return_n_iter else result
+
+
+def kmeans_plusplus(
+    X: Data,
+    n_clusters: int,
+    *,
+    sample_weight: ArrayLike | None = None,
+    x_squared_norms: ArrayLike | None = None,
+    random_state: Seed = None,
+    n_local_trials: int | None = None,
+) -> tuple[NDArray[Any], Indices]:
+    """Choose rows of X as initial centers, by greedy k-means++.
+
+    Each center is the best of `n_local_trials` candidates, by default
+    ``2 + int(log(n_clusters))``. `x_squared_norms` is checked, but not needed.
+
+    Returns the centers, in the dtype of X, and their row numbers.
+    """
+    check_parameters("kmeans_plusplus", PLUSPLUS_RULES, locals())
+    rows = checked_rows(to_matrix(X), sample_weight)
+    n = rows.shape[0]
+    check_enough_rows(n, n_clusters)
+    if x_squared_norms is not None and (length := len(np.atleast_1d(x_squared_norms))) != n:
+        raise ValueError(
+            f"The length of x_squared_norms {length} should be equal to the length of "
+            f"n_samples {n}."
+        )
+    indices = plusplus_indices(
+        rows, int(n_clusters), random_stream(random_state), n_local_trials
+    )
+    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
+        return np.asarray(X)[indices], indices
+    dtype = X.dtype if sparse.issparse(X) else rows.X.dtype
+    return rows.take(indices).astype(dtype), indices

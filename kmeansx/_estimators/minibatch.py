@@ -1,0 +1,277 @@
+"""MiniBatchKMeans."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.random import RandomState
+from numpy.typing import ArrayLike
+
+from kmeansx._engine.minibatch import Plateau, RunningMeans
+from kmeansx._engine.rows import Rows
+from kmeansx._engine.sampling import RowSampler
+from kmeansx._estimators import parameters
+from kmeansx._estimators.base import BaseKMeans, Init, check_enough_rows, checked_rows
+from kmeansx._estimators.parameters import COUNT, NONE, Rules, random_stream
+from kmeansx._estimators.validation import to_matrix
+from kmeansx._typing import Data, Doubles, Seed
+
+
+class MiniBatchKMeans(BaseKMeans):
+    """K-means that updates its centers from small random batches of rows.
+
+    Each assignment is exact; each center is the running mean of the rows it has been
+    given. The random draws are those of scikit-learn 1.9.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of clusters.
+    init : str, array or callable, default="k-means++"
+        As for `KMeans`, on a sample of `init_size` rows.
+    max_iter : int, default=100
+        The most passes' worth of batches.
+    batch_size : int, default=1024
+        The rows in a batch.
+    verbose : int, default=0
+        Print the inertia at each step.
+    compute_labels : bool, default=True
+        End with a pass over all rows, for `labels_` and an exact `inertia_`.
+    random_state : int, RandomState, Generator or None, default=None
+        The source of the starts and batches.
+    tol : float, default=0.0
+        Stop when a step's summed squared movement is at most this, times the mean
+        variance of the columns. 0 turns that off.
+    max_no_improvement : int or None, default=10
+        Stop after this many steps without a new low in the smoothed inertia.
+    init_size : int or None, default=None
+        The rows sampled for a start; by default three batches.
+    n_init : "auto" or int, default="auto"
+        How many starts to compare; only the best is trained. ``"auto"`` is 1 for
+        ``"k-means++"`` or an array, and otherwise 3.
+    reassignment_ratio : float, default=0.01
+        A center with less than this share of the heaviest one's weight moves to a
+        random row.
+
+    Attributes
+    ----------
+    cluster_centers_, labels_, inertia_, n_features_in_, feature_names_in_
+        As for `KMeans`. Without `compute_labels` there are no labels, and the inertia
+        is estimated from the batches.
+    n_steps_ : int
+        The batches used.
+    n_iter_ : int
+        The passes over the data that they add up to.
+    """
+
+    _rules: ClassVar[Rules] = {
+        **parameters.COMMON_RULES,
+        "batch_size": (COUNT,),
+        "compute_labels": parameters.BOOLEAN,
+        "max_no_improvement": (parameters.int_from(0), NONE),
+        "init_size": (COUNT, NONE),
+        "reassignment_ratio": (parameters.NOT_NEGATIVE,),
+    }
+    n_steps_: int
+    _stream: RandomState | None
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Init = "k-means++",
+        max_iter: int = 100,
+        batch_size: int = 1024,
+        verbose: int = 0,
+        compute_labels: bool = True,
+        random_state: Seed = None,
+        tol: float = 0.0,
+        max_no_improvement: int | None = 10,
+        init_size: int | None = None,
+        n_init: int | str = "auto",
+        reassignment_ratio: float = 0.01,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.verbose = verbose
+        self.compute_labels = compute_labels
+        self.random_state = random_state
+        self.tol = tol
+        self.max_no_improvement = max_no_improvement
+        self.init_size = init_size
+        self.n_init = n_init
+        self.reassignment_ratio = reassignment_ratio
+
+    def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X, which batches draw by weight. `y` is ignored."""
+        self._check_parameters()
+        rows = checked_rows(to_matrix(X, self), sample_weight)
+        n = rows.shape[0]
+        batch_size, init_size = self._choose_sizes(n)
+        random = random_stream(self.random_state)
+        start = self._best_start(rows, init_size, self._count_starts(default=3), random)
+        state = RunningMeans(start.copy(), np.zeros(len(start)), rows.dtype)
+        n_steps, mean_inertia = self._train(state, rows, batch_size, random)
+
+        self._note_features(X, rows.shape[1], reset=True)
+        self._publish(state, rows, batch_size, n_steps, stream=None)
+        self.n_iter_ = -(-n_steps * batch_size // n)
+        if not self.compute_labels:
+            weight = n if rows.weights is None else float(rows.weights.sum())
+            self.inertia_ = mean_inertia * weight * 2.0**rows.exponent
+        return self
+
+    def partial_fit(
+        self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Update the centers with all the rows of X, as one batch. `y` is ignored."""
+        self._check_parameters()
+        is_first = not self.__sklearn_is_fitted__()
+        random = getattr(self, "_stream", None) or random_stream(self.random_state)
+        if is_first:
+            rows = checked_rows(to_matrix(X, self), sample_weight)
+            batch_size, init_size = self._choose_sizes(rows.shape[0])
+            self._count_starts(default=1)
+            start = self._sampled_start(rows, init_size, random)
+            state = RunningMeans(start.copy(), np.zeros(len(start)), rows.dtype)
+            self._note_features(X, rows.shape[1], reset=True)
+        else:
+            matrix, centers = self._new_input(X)
+            rows, batch_size = checked_rows(matrix, sample_weight), self._batch_size
+            state = self._resume(centers)
+        self._step(state, rows, batch_size, random, measure=False)
+        self._publish(state, rows, batch_size, 1 if is_first else self.n_steps_ + 1, random)
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Store the stream of `partial_fit` as plain values."""
+        state = dict(super().__getstate__())
+        if state.get("_stream") is not None:
+            state["_stream"] = state["_stream"].get_state(legacy=False)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if (stream := state.get("_stream")) is not None:
+            self._stream = RandomState(getattr(np.random, stream["bit_generator"])())
+            self._stream.set_state(stream)
+
+    def _choose_sizes(self, n: int) -> tuple[int, int]:
+        """The rows in a batch, and in the sample for a start."""
+        k, batch_size = int(self.n_clusters), min(int(self.batch_size), n)
+        check_enough_rows(n, k)
+        init_size = int(self.init_size or 3 * batch_size)
+        if init_size < k and self.init_size is not None:
+            warnings.warn(
+                f"init_size={init_size} should be larger than n_clusters={k}. "
+                "Setting it to min(3*n_clusters, n_samples)",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+        return batch_size, min(3 * k if init_size < k else init_size, n)
+
+    def _sampled_start(self, rows: Rows, size: int, random: RandomState) -> Doubles:
+        n, k, sample = rows.shape[0], self.n_clusters, rows
+        if size < n:
+            sample = rows.subset(random.randint(0, n, size))
+            if sample.weights is not None and np.count_nonzero(sample.weights) < k:
+                drawn = RowSampler(n, rows.weights).draw(size, random)
+                sample = rows.subset(drawn, weighted=False)
+        return self._draw_start(sample, k, random)
+
+    def _best_start(self, rows: Rows, size: int, count: int, random: RandomState) -> Doubles:
+        held_out = random.randint(0, rows.shape[0], size)
+        if count == 1 and not self.verbose:
+            return self._sampled_start(rows, size, random)
+        judge = rows.subset(held_out)
+
+        def inertia(start: Doubles) -> float:
+            value = judge.inertia(start, judge.nearest(start))
+            if self.verbose:
+                print(f"Inertia for init: {value}")
+            return value
+
+        return min((self._sampled_start(rows, size, random) for _ in range(count)), key=inertia)
+
+    def _train(
+        self, state: RunningMeans, rows: Rows, batch_size: int, random: RandomState
+    ) -> tuple[int, float]:
+        """The steps taken, and the smoothed inertia of a row."""
+        n = rows.shape[0]
+        sampler, tol = RowSampler(n, rows.weights), self.tol * rows.summary.variance
+        plateau = Plateau(smoothing=min(1, 2 * batch_size / (n + 1)))
+        most_steps = int(self.max_iter) * n // batch_size
+        patience = np.inf if self.max_no_improvement is None else self.max_no_improvement
+
+        for step in range(1, most_steps + 1):
+            batch = rows.subset(sampler.draw(batch_size, random), weighted=False)
+            before = state.centers.copy() if tol else None
+            inertia = self._step(state, batch, batch_size, random, measure=True) / batch_size
+            if self.verbose:
+                print(f"Minibatch step {step}/{most_steps}: mean batch inertia: {inertia}")
+            if step == 1:  # its inertia is that of the start
+                continue
+            plateau.record(inertia)
+            if before is not None and np.square(state.centers - before).sum() <= tol:
+                reason = "small centers change"
+            elif plateau.steps >= patience:
+                reason = "lack of improvement in inertia"
+            else:
+                continue
+            if self.verbose:
+                print(f"Converged ({reason}) at step {step}/{most_steps}")
+            break
+        return step, plateau.smoothed if step > 1 else inertia
+
+    def _step(
+        self,
+        state: RunningMeans,
+        batch: Rows,
+        batch_size: int,
+        random: RandomState,
+        measure: bool,
+    ) -> float:
+        """Returns the batch's inertia before the update, if asked to measure it."""
+        is_due, labels = state.is_due(batch_size), batch.nearest(state.centers)
+        inertia = batch.inertia(state.centers, labels) if measure else 0.0
+        state.absorb(batch, labels)
+        moved = is_due and state.reassign_light(batch, self.reassignment_ratio, random)
+        if moved and self.verbose:
+            print(f"[MiniBatchKMeans] Reassigning {moved} cluster centers.")
+        return inertia
+
+    def _resume(self, centers: Doubles) -> RunningMeans:
+        """A copy of the stored state, with any centers that the user has replaced."""
+        if centers.shape != self._means.shape:
+            raise ValueError(
+                f"cluster_centers_ has shape {centers.shape}, but the model was "
+                f"trained with {self._means.shape}."
+            )
+        dtype = (
+            np.float32 if np.asarray(self.cluster_centers_).dtype == np.float32 else np.float64
+        )
+        means = np.where(self._means.astype(dtype) == centers, self._means, centers)
+        return RunningMeans(means, self._counts.copy(), dtype, self._rows_seen)
+
+    def _publish(
+        self,
+        state: RunningMeans,
+        rows: Rows,
+        batch_size: int,
+        n_steps: int,
+        stream: RandomState | None,
+    ) -> None:
+        if self.compute_labels:
+            labels = rows.nearest(state.centers)
+            self.labels_, self.inertia_ = labels, rows.inertia(state.centers, labels)
+        else:
+            self.__dict__.pop("labels_", None)  # they would belong to other centers
+        self.cluster_centers_ = state.centers.astype(state.dtype, copy=False)
+        self._means: Doubles = state.means
+        self._counts: Doubles = state.counts
+        self._rows_seen: int = state.rows_seen
+        self._batch_size: int = batch_size
+        self._stream = stream
+        self.n_steps_ = n_steps

@@ -1,0 +1,146 @@
+"""K-means in plain Python and NumPy: slow, obvious, and the specification.
+
+It shares no code with the rest of kmeansx, whose results must equal these bit for bit
+on dense input. Centers are float32 if X is, and float64 otherwise.
+
+>>> from kmeansx import reference
+>>> for step in reference.lloyd([[1], [2], [3], [10], [11], [12]], [[1], [2]]):
+...     print(step.labels, step.centers.ravel())
+[0 1 1 1 1 1] [1.  7.6]
+[0 0 0 1 1 1] [ 2. 11.]
+[0 0 0 1 1 1] [ 2. 11.]
+"""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+class Step(NamedTuple):
+    labels: Array  # of the rows, before the centers moved
+    centers: Array  # after they moved
+
+
+class Result(NamedTuple):
+    centers: Array
+    labels: Array
+    inertia: float
+    n_iter: int
+
+
+def sq_distances(X: ArrayLike, centers: ArrayLike) -> Array:
+    """The squared distance from each row to each center, by float64 differences.
+
+    The order of the additions is part of the definition, because it can break a near
+    tie: eight running sums over the whole eights of columns, and then the rest.
+    """
+    gaps = np.asarray(X, np.float64)[:, None] - np.asarray(centers, np.float64)
+    squares = list(np.moveaxis(gaps * gaps, 2, 0))
+    whole = len(squares) // 8 * 8
+    s = [sum(squares[chain:whole:8]) for chain in range(8)]
+    total = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]))
+    return np.asarray(sum(squares[whole:], total))
+
+
+def assign(X: ArrayLike, centers: ArrayLike) -> Array:
+    """Each row's nearest center; the lowest index on ties."""
+    labels: Array = sq_distances(X, centers).argmin(axis=1)
+    return labels
+
+
+def mean(X: Array, weights: Array) -> list[float]:
+    """The weighted mean, from exact sums of the float64 products."""
+    total = sum(map(Fraction, weights))
+    return [float(sum(map(Fraction, weights * column)) / total) for column in X.T]
+
+
+def move_centers(X: Array, weights: Array, labels: Array, centers: Array) -> Array:
+    """Refill empty clusters with the farthest rows, and then take each one's mean."""
+    k, members = len(centers), labels.copy()
+    empty = np.flatnonzero(np.bincount(labels, weights, k) == 0)
+    own = sq_distances(X, centers)[np.arange(len(X)), labels]
+    far = [i for i in np.argsort(-own, kind="stable") if weights[i] > 0][: len(empty)]
+    theirs = centers[labels[far]].astype(np.float64)
+    rounding = 4 * np.finfo(np.float64).eps * np.abs(theirs)
+    if (np.abs(X[far] - theirs) > rounding).any():
+        members[far] = empty[: len(far)]
+
+    totals = [sum(map(Fraction, weights[members == c])) for c in range(k)]
+    heaviest = int(np.argmax([float(total) for total in totals]))
+    sources = [c if totals[c] else heaviest for c in range(k)]
+    means = [mean(X[members == c], weights[members == c]) for c in sources]
+    return np.array(means, centers.dtype)
+
+
+def prepare(X: ArrayLike, sample_weight: ArrayLike | None) -> tuple[Array, Array]:
+    rows = np.asarray(X, np.float64)
+    weights = np.ones(len(rows)) if sample_weight is None else sample_weight
+    return rows, np.asarray(weights, np.float64)
+
+
+def lloyd(
+    X: ArrayLike,
+    start: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    max_iter: int = 300,
+    tol: float = 1e-4,
+) -> Iterator[Step]:
+    """Lloyd's iterations from `start`, until the labels or the centers settle."""
+    dtype = np.float32 if np.asarray(X).dtype == np.float32 else np.float64
+    centers: Array = np.array(start, dtype)
+    rows, weights = prepare(X, sample_weight)
+    enough = tol * rows[weights > 0].var(axis=0).mean()
+    previous = None
+    for _ in range(max_iter):
+        labels = assign(rows, centers)
+        moved = move_centers(rows, weights, labels, centers)
+        yield Step(labels, moved)
+        shift = np.square(moved.astype(np.float64) - centers).sum()
+        if (previous is not None and (labels == previous).all()) or shift <= enough:
+            return
+        centers, previous = moved, labels
+
+
+def fit(
+    X: ArrayLike,
+    start: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    max_iter: int = 300,
+    tol: float = 1e-4,
+) -> Result:
+    """Run `lloyd` to its end, and label the rows by the final centers."""
+    steps = list(lloyd(X, start, sample_weight, max_iter, tol))
+    centers, (rows, weights) = steps[-1].centers, prepare(X, sample_weight)
+    inertia = math.fsum(weights * sq_distances(rows, centers).min(axis=1))
+    return Result(centers, assign(rows, centers), inertia, len(steps))
+
+
+def kmeans_plusplus(
+    X: ArrayLike,
+    k: int,
+    random: np.random.RandomState,
+    sample_weight: ArrayLike | None = None,
+    n_trials: int | None = None,
+) -> list[int]:
+    """The rows that greedy k-means++ picks."""
+    rows, weights = prepare(X, sample_weight)
+    chosen = [int(random.choice(len(rows), p=weights / weights.sum()))]
+    nearest = sq_distances(rows, rows[chosen])[:, 0]
+    while len(chosen) < k:
+        # Draw candidates in proportion to weight * squared distance...
+        running = np.cumsum(weights * nearest)
+        targets = random.uniform(size=n_trials or 2 + int(math.log(k))) * running[-1]
+        candidates = [np.argmax((running >= t) & (weights > 0)) for t in targets]
+        # ...and keep the first of those that lower the inertia most, but for rounding.
+        options = np.minimum(nearest, sq_distances(rows[candidates], rows))
+        gains = np.array([math.fsum(weights * (nearest - option)) for option in options])
+        best = np.argmax(gains >= gains.max() * (1 - 2.0**-44))
+        chosen.append(int(candidates[best]))
+        nearest = options[best]
+    return chosen

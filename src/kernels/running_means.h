@@ -1,0 +1,61 @@
+/* The mini-batch update: each center becomes the mean of all the rows it has been given. One
+ * thread adds a center's rows, in their order, so the thread count changes no bit. */
+#pragma once
+
+#include "exact.h"
+
+typedef struct {
+    const kx_rows *rows;
+    const kx_running_means *state;
+    double weight_unit;
+    int64_t *heads, *next; /* each center's rows as a list, which ends with -1 */
+} absorb_job;
+
+static void start_absorbing(void *job, void *worker, kx_arena *arena)
+{
+    *(double **)worker = TAKE(arena, double, ((absorb_job *)job)->rows->d);
+}
+
+static kx_status absorb_rows(void *shared, void *worker, int64_t c)
+{
+    const absorb_job *job = shared;
+    const kx_rows rows = *job->rows;
+    double *restrict mean = job->state->means + c * rows.d;
+    double count = job->state->counts[c], added = 0;
+    for (int64_t i = job->heads[c]; i >= 0; i = job->next[i]) added += row_weight(&rows, i);
+    if (added == 0) return KX_OK;
+
+    double total = job->state->counts[c] = count + added * job->weight_unit;
+    double kept = count / total, per_weight = job->weight_unit / total;
+    for (int64_t j = 0; j < rows.d; j++) mean[j] *= kept;
+    for (int64_t i = job->heads[c]; i >= 0; i = job->next[i]) {
+        row_view row = read_row(&rows, i, *(double **)worker);
+        double share = row_weight(&rows, i) * per_weight;
+        if (row.columns)
+            for (int64_t j = 0; j < row.count; j++) mean[row.columns[j]] += share * row.values[j];
+        else
+            for (int64_t j = 0; j < row.count; j++) mean[j] += share * row.values[j];
+    }
+    double *rounded = job->state->rounded;
+    for (int64_t j = 0; rounded && j < rows.d; j++) rounded[c * rows.d + j] = (float)mean[j];
+    return KX_OK;
+}
+
+static kx_status absorb(const kx_rows *rows, double weight_unit, const int32_t *labels,
+                        const kx_running_means *state)
+{
+    kx_arena arena = {0};
+    absorb_job job = {rows, state, weight_unit, TAKE(&arena, int64_t, state->k),
+                      TAKE(&arena, int64_t, rows->n)};
+    kx_status status = KX_NO_MEMORY;
+    if (!arena.failed) {
+        for (int64_t c = 0; c < state->k; c++) job.heads[c] = -1;
+        for (int64_t i = rows->n - 1; i >= 0; i--)
+            job.next[i] = job.heads[labels[i]], job.heads[labels[i]] = i;
+        double cycles = (rows->n * exact_cycles(rows) + (double)state->k * rows->d) / 2;
+        status = kx_run((kx_loop){&job, state->k, cycles, sizeof(double *), start_absorbing,
+                                  .run = absorb_rows});
+    }
+    kx_release(&arena);
+    return status;
+}
