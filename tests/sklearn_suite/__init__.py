@@ -1,0 +1,1 @@
+"""The installed scikit-learn's own k-means tests, run against kmeansx."""
