@@ -21,10 +21,14 @@ _HOMES = {
     "BisectingKMeans": "_estimators.bisecting",
     "KMeans": "_estimators.kmeans",
     "MiniBatchKMeans": "_estimators.minibatch",
+    "choose_k": "_analysis.choose_k",
     "config": "_config",
     "k_means": "_estimators.functions",
     "kmeans_plusplus": "_estimators.functions",
     "show_config": "_config",
+    "silhouette_samples": "_analysis.silhouette",
+    "silhouette_score": "_analysis.silhouette",
+    "steps": "_estimators.steps",
 }
 __all__ = list(_HOMES)
 

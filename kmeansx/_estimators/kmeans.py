@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from kmeansx._engine.lloyd import Lloyd, Result, Step, best_run
+from kmeansx._engine.refine import refine
 from kmeansx._engine.source import MemorySource, Source
 from kmeansx._estimators.base import BaseKMeans, Init, check_enough_rows, checked_rows
-from kmeansx._estimators.parameters import LLOYD_RULES, Rules, random_stream
+from kmeansx._estimators.parameters import BOOLEAN, LLOYD_RULES, Rules, random_stream
 from kmeansx._estimators.validation import to_matrix
 from kmeansx._typing import Data, Doubles, Seed
 
@@ -61,6 +62,9 @@ class KMeans(BaseKMeans):
         Has no effect: X is never written to.
     algorithm : {"lloyd", "elkan"}, default="lloyd"
         Has no effect: both names take the fastest path to the same result.
+    refine : bool, default=False
+        Search on from the best start's local optimum for a lower inertia. On one
+        column the result is the true optimum.
 
     Attributes
     ----------
@@ -87,7 +91,7 @@ class KMeans(BaseKMeans):
     array([1, 0], dtype=int32)
     """
 
-    _rules: ClassVar[Rules] = LLOYD_RULES
+    _rules: ClassVar[Rules] = {**LLOYD_RULES, "refine": BOOLEAN}
 
     def __init__(
         self,
@@ -101,6 +105,7 @@ class KMeans(BaseKMeans):
         random_state: Seed = None,
         copy_x: bool = True,
         algorithm: str = "lloyd",
+        refine: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -111,6 +116,7 @@ class KMeans(BaseKMeans):
         self.random_state = random_state
         self.copy_x = copy_x
         self.algorithm = algorithm
+        self.refine = refine
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X, each counted by its weight. `y` is ignored."""
@@ -121,6 +127,8 @@ class KMeans(BaseKMeans):
             self._draw_start(source.rows, self.n_clusters, random) for _ in range(n_starts)
         )
         best = best_run(source, starts, lambda start: self._solve(source, start))
+        if self.refine:
+            best = refine(source, best, self.max_iter, random)
         return self._publish(X, source, best)
 
     def _open(self, X: Data, sample_weight: ArrayLike | None) -> MemorySource:

@@ -1,0 +1,1 @@
+"""Judging clusterings: silhouettes, and the choice of k."""
