@@ -1,0 +1,121 @@
+"""Each row's summed distance to its own cluster, and least mean distance to another."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from kmeansx._engine.rows import Rows
+from kmeansx._engine.sums import Grid, Sums
+from kmeansx._typing import Doubles, Indices, Labels, Matrix
+
+Metric: TypeAlias = str | Callable[..., float]
+#: For a slice of the rows, their summed distances to each cluster.
+Totals: TypeAlias = Callable[[slice], Doubles]
+
+ALIASES = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}
+BOOLEAN_METRICS = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
+METRICS = [
+    *("euclidean", "sqeuclidean", "cosine", "precomputed", *ALIASES),
+    *("braycurtis", "canberra", "chebyshev", "cityblock", "correlation", "hamming"),
+    *("mahalanobis", "minkowski", "seuclidean", *BOOLEAN_METRICS),
+]
+#: The most distances, or densified values, held at once.
+BLOCK_VALUES = 1 << 19
+
+
+def own_and_nearest(
+    X: Matrix, labels: Labels, sizes: Indices, metric: Metric, options: dict[str, Any]
+) -> tuple[Doubles, Doubles]:
+    metric = ALIASES.get(metric, metric) if isinstance(metric, str) else metric
+    if metric in ("sqeuclidean", "cosine") and not options:
+        rows = Rows(X, spherical=metric == "cosine")
+        return reduce_blocks(squared_totals(rows, labels, sizes), labels, sizes, len(sizes))
+    order, starts = np.argsort(labels, kind="stable"), np.cumsum(sizes) - sizes
+    if metric == "euclidean" and not options:
+        rows = Rows(X)
+        rows.summary.check_scale()
+        grouped = rows.subset(order)
+
+    def totals(block: slice) -> Doubles:
+        if metric == "euclidean" and not options:
+            dists = grouped.distances(dense(X[block]).astype(float)).T
+        elif metric == "precomputed":
+            dists = dense(X[block])[:, order]
+        else:
+            dists = measure(block)[:, order]
+        sums: Doubles = np.add.reduceat(dists, starts, axis=1, dtype=np.float64)
+        return sums
+
+    if metric != "precomputed":
+        measure = scipy_distances(X, metric, options)
+    return reduce_blocks(totals, labels, sizes, max(X.shape))
+
+
+def reduce_blocks(
+    totals: Totals, labels: Labels, sizes: Indices, width: int
+) -> tuple[Doubles, Doubles]:
+    """`width` is how many values `totals` holds for each row."""
+    own, nearest = np.empty((2, len(labels)))
+    step = max(16, BLOCK_VALUES // width)
+    for start in range(0, len(labels), step):
+        block = slice(start, start + step)
+        sums = totals(block)
+        cells = np.arange(len(sums)), labels[block]
+        own[block], sums[cells] = sums[cells], np.inf
+        nearest[block] = (sums / sizes).min(axis=1)
+    return own, nearest
+
+
+def squared_totals(rows: Rows, labels: Labels, sizes: Indices) -> Totals:
+    """Squared distances to a cluster add up to size * |x - mean|^2 + its scatter.
+
+    Between unit rows they are twice the cosine distance. A row of zeros, which has no
+    weight, is at cosine distance 1 from every other row.
+    """
+    k, d = len(sizes), rows.shape[1]
+    rows.summary.check_scale()
+    sums = Sums.zeros(Grid.covering(rows.summary), k, d)
+    sums.move(rows, np.full_like(labels, -1), labels)
+    means, counts, *_ = sums.means(np.zeros((k, d)), np.float64)
+    is_zero = np.zeros(len(labels), bool) if rows.weights is None else rows.weights == 0
+    scatter = np.bincount(labels, np.where(is_zero, 0, rows.sq_dists(means, labels)), k)
+
+    def totals(block: slice) -> Doubles:
+        sq_dists = np.square(rows.subset(block, weighted=False).distances(means))
+        sums: Doubles = sq_dists * counts + (scatter + 2 * (sizes - counts))
+        zeros = np.flatnonzero(is_zero[block])
+        sums[zeros] = 2 * sizes
+        sums[zeros, labels[block][zeros]] -= 2
+        return sums
+
+    return totals
+
+
+def dense(X: Matrix) -> Matrix:
+    return X if isinstance(X, np.ndarray) else X.toarray()
+
+
+def scipy_distances(
+    X: Matrix, metric: Metric, options: dict[str, Any]
+) -> Callable[[slice], Doubles]:
+    """From a slice of the rows to all of them."""
+    from scipy.spatial.distance import cdist  # slow to import
+
+    # Left to itself, cdist would estimate these from each block anew.
+    if metric == "seuclidean" and "V" not in options:
+        options = {**options, "V": np.var(dense(X), axis=0, ddof=1, dtype=np.float64)}
+    if metric == "mahalanobis" and "VI" not in options:
+        options = {**options, "VI": np.linalg.inv(np.atleast_2d(np.cov(dense(X).T))).T}
+    if metric in BOOLEAN_METRICS:
+        X = X.astype(bool)
+    step = max(1, BLOCK_VALUES // X.shape[1])
+
+    def measure(block: slice) -> Doubles:
+        some = dense(X[block])
+        parts = (dense(X[start : start + step]) for start in range(0, X.shape[0], step))
+        dists = np.hstack([cdist(some, part, metric, **options) for part in parts])
+        np.fill_diagonal(dists[:, block], 0)
+        return dists
+
+    return measure

@@ -1,0 +1,141 @@
+"""Silhouettes (Rousseeuw 1987), with scikit-learn's signatures, in linear memory."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+
+from kmeansx._analysis.cluster_distances import METRICS, Metric, own_and_nearest
+from kmeansx._estimators.parameters import (
+    CALLABLE,
+    COUNT,
+    NONE,
+    SEED,
+    Rules,
+    check_parameters,
+    one_of,
+    random_stream,
+)
+from kmeansx._estimators.validation import check_values, refuse_masked, to_matrix
+from kmeansx._typing import Data, Floating, Matrix, Seed
+
+SAMPLES_RULES: Rules = {"metric": (one_of(*METRICS), CALLABLE)}
+SCORE_RULES: Rules = {**SAMPLES_RULES, "sample_size": (COUNT, NONE), "random_state": SEED}
+
+
+def silhouette_samples(
+    X: Data,
+    labels: ArrayLike,
+    *,
+    metric: str | Callable[..., float] = "euclidean",
+    **kwds: Any,
+) -> Floating:
+    """Each row's silhouette: from -1 (in the wrong cluster) to 1 (far from all others).
+
+    With `a` a row's mean distance to the rest of its cluster, and `b` its least mean
+    distance to another cluster, it is ``(b - a) / max(a, b)``; 0 for a row on its own.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows; or all their distances, if `metric` is ``"precomputed"``.
+    labels : array-like of shape (n_samples,)
+        Each row's cluster. There must be from 2 to n_samples - 1 different ones.
+    metric : str or callable, default="euclidean"
+        ``"euclidean"``, ``"sqeuclidean"`` and ``"cosine"`` run in the core, the last
+        two in time linear in n_samples. ``"manhattan"``, SciPy's other metrics and
+        callables go through `scipy.spatial.distance.cdist`, at its speed.
+    **kwds
+        Passed to `cdist`. ``n_jobs`` and ``working_memory`` have no effect.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        Float32 for float32 input, and otherwise float64.
+
+    Examples
+    --------
+    >>> from kmeansx import silhouette_samples
+    >>> silhouette_samples([[0], [2], [8]], [0, 0, 1]).round(2)
+    array([0.75, 0.67, 0.  ])
+    """
+    check_parameters("silhouette_samples", SAMPLES_RULES, {"metric": metric})
+    return silhouettes(*checked_input(X, labels, metric), metric, kwds)
+
+
+def silhouette_score(
+    X: Data,
+    labels: ArrayLike,
+    *,
+    metric: str | Callable[..., float] = "euclidean",
+    sample_size: int | None = None,
+    random_state: Seed = None,
+    **kwds: Any,
+) -> float:
+    """The mean of `silhouette_samples`, which describes the other parameters.
+
+    Parameters
+    ----------
+    sample_size : int or None, default=None
+        Use only this many rows, drawn at random.
+    random_state : int, RandomState, Generator or None, default=None
+        The source of the sample. An int draws what it draws in scikit-learn.
+
+    Examples
+    --------
+    >>> from kmeansx import silhouette_score
+    >>> round(silhouette_score([[0], [1], [10], [11]], [0, 0, 1, 1]), 2)
+    0.9
+    """
+    values = {"metric": metric, "sample_size": sample_size, "random_state": random_state}
+    check_parameters("silhouette_score", SCORE_RULES, values)
+    X, names = checked_input(X, labels, metric)
+    if sample_size is not None:
+        picked = random_stream(random_state).permutation(len(names))[:sample_size]
+        X = X[np.ix_(picked, picked)] if metric == "precomputed" else X[picked]
+        X, names = to_matrix(X), names[picked]
+    return float(silhouettes(X, names, metric, kwds).mean(dtype=np.float64))
+
+
+def checked_input(X: Data, labels: ArrayLike, metric: Metric) -> tuple[Matrix, NDArray[Any]]:
+    X = to_matrix(X)
+    check_values(X, "X")
+    refuse_masked(labels, "labels")
+    names = column_or_1d(labels, warn=True)
+    check_array(names, ensure_2d=False, dtype=None, input_name="labels")
+    check_consistent_length(X, names)
+    if metric == "precomputed":
+        check_distance_matrix(X)
+    return X, names
+
+
+def check_distance_matrix(X: Matrix) -> None:
+    if X.shape[0] != X.shape[1]:
+        raise ValueError(f"A precomputed distance matrix must be square, not {X.shape}.")
+    if X.min() < 0:
+        raise ValueError("Negative values in data passed as a precomputed distance matrix.")
+    if X.diagonal().max() > (100 * np.finfo(X.dtype).eps if X.dtype.kind == "f" else 0):
+        raise ValueError(
+            "The precomputed distance matrix contains non-zero elements on the diagonal. "
+            "Use np.fill_diagonal(X, 0)."
+        )
+
+
+def silhouettes(
+    X: Matrix, names: NDArray[Any], metric: Metric, options: dict[str, Any]
+) -> Floating:
+    _, labels, sizes = np.unique(names, return_inverse=True, return_counts=True)
+    if not 1 < len(sizes) < len(labels):
+        raise ValueError(
+            f"Number of labels is {len(sizes)}. Valid values are 2 to n_samples - 1 (inclusive)"
+        )
+    options = {key: options[key] for key in options.keys() - {"n_jobs", "working_memory"}}
+    own_sums, nearest = own_and_nearest(X, labels.astype(np.int32), sizes, metric, options)
+    others = sizes[labels] - 1
+    own = own_sums / np.maximum(others, 1)
+    larger = np.maximum(own, nearest)
+    values: Floating = np.zeros(len(labels), np.float32 if X.dtype == np.float32 else float)
+    np.divide(nearest - own, larger, out=values, where=(others > 0) & (larger > 0))
+    return values
