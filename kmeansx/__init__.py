@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kmeansx._estimators.functions import kmeans_plusplus as kmeans_plusplus
     from kmeansx._estimators.kmeans import KMeans as KMeans
     from kmeansx._estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
+    from kmeansx._estimators.model_file import load as load
 
 __version__ = "0.1.0"
 
@@ -25,6 +26,7 @@ _HOMES = {
     "config": "_config",
     "k_means": "_estimators.functions",
     "kmeans_plusplus": "_estimators.functions",
+    "load": "_estimators.model_file",
     "show_config": "_config",
     "silhouette_samples": "_analysis.silhouette",
     "silhouette_score": "_analysis.silhouette",

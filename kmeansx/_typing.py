@@ -1,5 +1,6 @@
 """Array types that all layers share."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,4 +14,6 @@ Indices: TypeAlias = NDArray[np.int64]
 Data: TypeAlias = Any
 #: X after validation: a C-ordered array, or CSR without duplicates.
 Matrix: TypeAlias = Any
+#: Is told how much of a total is done.
+Tick: TypeAlias = Callable[[int, int], None]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None

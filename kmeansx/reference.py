@@ -60,7 +60,22 @@ def mean(X: Array, weights: Array) -> list[float]:
     return [float(sum(map(Fraction, weights * column)) / total) for column in X.T]
 
 
-def move_centers(X: Array, weights: Array, labels: Array, centers: Array) -> Array:
+def unit_rows(X: ArrayLike) -> Array:
+    """Each row times the inverse of its length. A row of zeros stays as it is."""
+    rows = np.asarray(X, np.float64)
+    lengths = np.sqrt(sq_distances(rows, np.zeros((1, rows.shape[1]))))
+    return np.asarray(rows * (1 / np.where(lengths > 0, lengths, 1)))
+
+
+def direction(point: list[float], otherwise: Array) -> Array:
+    """The point on the unit sphere that is nearest to this one, if only one is."""
+    length = math.sqrt(math.fsum(value * value for value in point))
+    return np.divide(point, length) if length else otherwise
+
+
+def move_centers(
+    X: Array, weights: Array, labels: Array, centers: Array, metric: str = "euclidean"
+) -> Array:
     """Refill empty clusters with the farthest rows, and then take each one's mean."""
     k, members = len(centers), labels.copy()
     empty = np.flatnonzero(np.bincount(labels, weights, k) == 0)
@@ -75,12 +90,20 @@ def move_centers(X: Array, weights: Array, labels: Array, centers: Array) -> Arr
     heaviest = int(np.argmax([float(total) for total in totals]))
     sources = [c if totals[c] else heaviest for c in range(k)]
     means = [mean(X[members == c], weights[members == c]) for c in sources]
+    if metric == "cosine":
+        units = [direction(m, centers[c]) for m, c in zip(means, sources, strict=True)]
+        return np.array(units, centers.dtype)
     return np.array(means, centers.dtype)
 
 
-def prepare(X: ArrayLike, sample_weight: ArrayLike | None) -> tuple[Array, Array]:
+def prepare(
+    X: ArrayLike, sample_weight: ArrayLike | None, metric: str = "euclidean"
+) -> tuple[Array, Array]:
+    """For cosine, rows get unit length, and those of zeros lose their weight."""
     rows = np.asarray(X, np.float64)
     weights = np.ones(len(rows)) if sample_weight is None else sample_weight
+    if metric == "cosine":
+        return unit_rows(rows), np.asarray(weights, np.float64) * rows.any(axis=1)
     return rows, np.asarray(weights, np.float64)
 
 
@@ -90,16 +113,17 @@ def lloyd(
     sample_weight: ArrayLike | None = None,
     max_iter: int = 300,
     tol: float = 1e-4,
+    metric: str = "euclidean",
 ) -> Iterator[Step]:
     """Lloyd's iterations from `start`, until the labels or the centers settle."""
     dtype = np.float32 if np.asarray(X).dtype == np.float32 else np.float64
-    centers: Array = np.array(start, dtype)
-    rows, weights = prepare(X, sample_weight)
+    centers: Array = np.array(unit_rows(start) if metric == "cosine" else start, dtype)
+    rows, weights = prepare(X, sample_weight, metric)
     enough = tol * rows[weights > 0].var(axis=0).mean()
     previous = None
     for _ in range(max_iter):
         labels = assign(rows, centers)
-        moved = move_centers(rows, weights, labels, centers)
+        moved = move_centers(rows, weights, labels, centers, metric)
         yield Step(labels, moved)
         shift = np.square(moved.astype(np.float64) - centers).sum()
         if (previous is not None and (labels == previous).all()) or shift <= enough:
@@ -113,10 +137,11 @@ def fit(
     sample_weight: ArrayLike | None = None,
     max_iter: int = 300,
     tol: float = 1e-4,
+    metric: str = "euclidean",
 ) -> Result:
     """Run `lloyd` to its end, and label the rows by the final centers."""
-    steps = list(lloyd(X, start, sample_weight, max_iter, tol))
-    centers, (rows, weights) = steps[-1].centers, prepare(X, sample_weight)
+    steps = list(lloyd(X, start, sample_weight, max_iter, tol, metric))
+    centers, (rows, weights) = steps[-1].centers, prepare(X, sample_weight, metric)
     inertia = math.fsum(weights * sq_distances(rows, centers).min(axis=1))
     return Result(centers, assign(rows, centers), inertia, len(steps))
 

@@ -1,5 +1,7 @@
 """The labels of prepared rows, kept up to date as the centers move."""
 
+import copy
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,6 +55,19 @@ class Assignment:
                 return total
             self.bounds = None
             screen.sharpen()
+
+    def suspended(self) -> "Assignment":
+        """Let go of the rows and the centers, to be stored or sent without them."""
+        del self.rows, self.centers
+        return self
+
+    def resumed(self, rows: Rows, centers: Doubles | None) -> "Assignment":
+        """A copy that goes on from here, given what `suspended` let go of."""
+        other = copy.copy(self)
+        other.rows, other.centers, other.screen = rows, centers, copy.copy(self.screen)
+        other.labels = self.labels.copy()
+        other.bounds = None if self.bounds is None else self.bounds.copy()
+        return other
 
     def _reset_bounds(self, centers: Doubles) -> None:
         k, n = len(centers), len(self.labels)

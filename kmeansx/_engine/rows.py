@@ -2,12 +2,13 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from kmeansx import _core
 from kmeansx._engine.screen import Screen
-from kmeansx._engine.summary import Summary
+from kmeansx._engine.summary import SMALLEST_SCALE, Summary
 from kmeansx._engine.tuning import choose_group_size
 from kmeansx._typing import Doubles, Floating, Indices, Labels, Matrix
 
@@ -52,6 +53,14 @@ class Rows:
         if spherical:
             self._scale_to_unit_length()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy shares the arrays, but has no screen yet."""
+        return vars(self) | {"core": None, "_screen": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.core = self._open()
+
     def _open(self) -> _core.Matrix:
         X = self.X
         if not self.is_sparse:
@@ -65,7 +74,12 @@ class Rows:
         norms = np.sqrt(self.sq_dists(np.zeros((1, d)), np.zeros(n, np.int32)))
         if not norms.max() <= _core.LARGEST_VALUE:
             _core.summarize(self.core, np.empty(d))  # raises for a bad value
-        has_direction = norms > 0
+        has_direction = norms >= SMALLEST_SCALE
+        if self.X.dtype == np.float64 and (self.X[~has_direction] != 0).sum():
+            raise ValueError(
+                f"X has a row whose values are all smaller than {SMALLEST_SCALE:g}, so its "
+                "length underflows. Multiply X by a large number first."
+            )
         self.factors = np.divide(1, norms, out=norms, where=has_direction)
         if not has_direction.all():
             ones = math.ldexp(1, -self.exponent)

@@ -1,6 +1,6 @@
 """The low-precision copy of the rows that rules centers out."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,6 +9,11 @@ from kmeansx._engine.tuning import first_precision
 
 if TYPE_CHECKING:
     from kmeansx._engine.rows import Rows
+
+
+def writable(array: Any) -> Any:
+    """Arrays that were sent may arrive read-only, which the binding refuses."""
+    return None if array is None else np.require(array, requirements="W")
 
 
 class Screen:
@@ -23,6 +28,15 @@ class Screen:
             self.origin = np.empty(rows.shape[1])
             self.scale = _core.frame(rows.core, self.origin)
         self._start(precision)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"core": (self.core.encoded, self.core.credit)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy shares the records, which are not written to once they are encoded."""
+        vars(self).update(state)
+        origin, records = writable(self.origin), writable(self.records)
+        self.core = _core.Screen(self.precision, origin, self.scale, records, *state["core"])
 
     def sharpen(self) -> None:
         """Start again one precision finer, after the core found the screen too loose."""

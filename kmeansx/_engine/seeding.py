@@ -1,47 +1,35 @@
-"""The named init strategies. Each draws what scikit-learn's of that name draws."""
+"""The named init strategies. In memory, those that scikit-learn has draw as it does."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 from numpy.random import RandomState
 
-from kmeansx import _core
+from kmeansx._engine.oversampling import dense_rows, draw_by_weight, oversample
+from kmeansx._engine.plusplus import plusplus
+from kmeansx._engine.plusplus import plusplus_indices as plusplus_indices
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.sampling import RowSampler
-from kmeansx._engine.source import CHUNK_ROWS
-from kmeansx._typing import Doubles, Indices
+from kmeansx._engine.sampling import RowSampler, check_drawable
+from kmeansx._engine.source import CHUNK_ROWS, Block, MemorySource, Source
+from kmeansx._typing import Doubles, Tick
+
+Box = tuple[Doubles, Doubles]
 
 
-def plusplus_indices(
-    rows: Rows, k: int, random: RandomState, n_trials: int | None = None
-) -> Indices:
-    """The rows that greedy k-means++ picks."""
-    n = rows.shape[0]
-    chosen = np.empty(k, np.int64)
-    chosen[:1] = RowSampler(n, rows.weights).draw(1, random)
-    draws = random.random_sample((k - 1, n_trials or 2 + int(math.log(k))))
-
-    padded = n + _core.PADDING
-    state = np.empty(padded), np.empty(padded, np.float32), np.empty(padded, np.int32)
-    screen, done = rows.screen(k), 0
-    while (
-        k > 1 and (done := _core.seed(rows.core, screen.core, draws, chosen, done, *state)) < k
-    ):
-        screen.sharpen()
-    return chosen
-
-
-def plusplus(rows: Rows, k: int, random: RandomState) -> Doubles:
-    return rows.take(plusplus_indices(rows, k, random))
-
-
-def random_rows(rows: Rows, k: int, random: RandomState) -> Doubles:
+def random_rows(rows: Rows, k: int, random: RandomState, tick: Tick | None = None) -> Doubles:
     return rows.take(RowSampler(rows.shape[0], rows.weights).draw_distinct(k, random))
 
 
-def bounding_box(rows: Rows) -> tuple[Doubles, Doubles]:
+def random_of_blocks(
+    source: Source, k: int, random: RandomState, tick: Tick | None = None
+) -> Doubles:
+    check_drawable(k, source.summary.count)
+    return dense_rows(source, draw_by_weight(source, k, random))
+
+
+def bounding_box(block: Block, state: None) -> Box:
     """Each column's least and greatest value, over the rows of positive weight."""
+    rows = block.rows
     n, d = rows.shape
     counted = np.arange(n) if rows.weights is None else np.flatnonzero(rows.weights)
     low, high = np.full(d, np.inf), np.full(d, -np.inf)
@@ -63,13 +51,30 @@ def bounding_box(rows: Rows) -> tuple[Doubles, Doubles]:
     return low, high
 
 
-def uniform(rows: Rows, k: int, random: RandomState) -> Doubles:
-    low, high = bounding_box(rows)
+def join_boxes(first: Box, second: Box) -> Box:
+    return np.minimum(first[0], second[0]), np.maximum(first[1], second[1])
+
+
+def uniform(source: Source, k: int, random: RandomState, tick: Tick | None = None) -> Doubles:
+    low, high = source.fold(bounding_box, join_boxes)
     return low + (high - low) * random.random_sample((k, len(low)))
 
 
-STRATEGIES: dict[str, Callable[[Rows, int, RandomState], Doubles]] = {
+def on_rows(strategy: Callable[..., Doubles]) -> Callable[..., Doubles]:
+    return lambda rows, *arguments: strategy(MemorySource(rows), *arguments)
+
+
+#: Each takes rows in memory, k, the random stream and, if wanted, a tick.
+STRATEGIES: dict[str, Callable[..., Doubles]] = {
     "k-means++": plusplus,
+    "k-means||": on_rows(oversample),
     "random": random_rows,
+    "uniform": on_rows(uniform),
+}
+#: The same for any source. k-means++ would take k passes, so k-means|| stands in for it.
+BLOCK_STRATEGIES: dict[str, Callable[[Source, int, RandomState, Tick | None], Doubles]] = {
+    "k-means++": oversample,
+    "k-means||": oversample,
+    "random": random_of_blocks,
     "uniform": uniform,
 }

@@ -1,6 +1,8 @@
 """What the driver needs from a source of rows, and the source for rows in memory."""
 
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,6 +13,16 @@ from kmeansx._engine.sums import Grid, Sums
 from kmeansx._typing import Doubles, Indices, Labels
 
 CHUNK_ROWS = 1 << 16
+
+T = TypeVar("T")
+Merge: TypeAlias = Callable[[T, T], T]
+
+
+class Block(NamedTuple):
+    """Consecutive rows of a source. Rows in memory are one block."""
+
+    rows: Rows
+    first: int  # the number of its first row
 
 
 class FarRows(NamedTuple):
@@ -26,6 +38,10 @@ class FarRows(NamedTuple):
         labels = np.concatenate([self.labels, other.labels])
         kept = np.lexsort((indices, -sq_dists))[:count]
         return FarRows(sq_dists[kept], indices[kept], labels[kept])
+
+
+def keeping(count: int) -> Merge[FarRows]:
+    return partial(FarRows.merge, count=count)
 
 
 NO_ROWS = FarRows(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int32))
@@ -71,6 +87,17 @@ class Source(Protocol):
 
     def start(self, k: int) -> Run: ...
 
+    def fold(self, task: Callable[[Block, Any], T], merge: Merge[T], states: Any = None) -> T:
+        """Merge `task(block, state)` over the blocks, in any grouping.
+
+        `states` is what `update` returned. Without it, each state is None.
+        """
+
+    def update(
+        self, task: Callable[[Block, Any], tuple[Any, T]], merge: Merge[T], states: Any = None
+    ) -> tuple[Any, T]:
+        """As `fold`, for a task that first returns a new state. It uses up `states`."""
+
     def same_partition(self, labels: Any, others: Any, k: int) -> bool:
         """Whether `others` is `labels` with the clusters renumbered."""
 
@@ -79,10 +106,14 @@ def farthest_rows(rows: Rows, centers: Doubles, labels: Labels, count: int) -> F
     sq_dists = rows.sq_dists(centers, labels)
     if rows.weights is not None:
         sq_dists[rows.weights == 0] = -1
+    return highest_rows(sq_dists, labels, count, above=-1)
+
+
+def highest_rows(scores: Doubles, labels: Labels, count: int, above: float) -> FarRows:
     far = NO_ROWS
     for start in range(0, len(labels), CHUNK_ROWS):
-        chunk = sq_dists[start : start + CHUNK_ROWS]
-        nearest_kept = far.sq_dists[-1] if len(far.indices) == count else -1
+        chunk = scores[start : start + CHUNK_ROWS]
+        nearest_kept = far.sq_dists[-1] if len(far.indices) == count else above
         picked = np.flatnonzero(chunk > nearest_kept)
         if len(picked) > count:
             picked = picked[chunk[picked] >= np.partition(chunk[picked], -count)[-count]]
@@ -123,6 +154,14 @@ class MemorySource:
 
     def start(self, k: int) -> MemoryRun:
         return MemoryRun(self.rows, self.grid, k)
+
+    def fold(self, task: Callable[[Block, Any], T], merge: Merge[T], states: Any = None) -> T:
+        return task(Block(self.rows, 0), states)
+
+    def update(
+        self, task: Callable[[Block, Any], tuple[Any, T]], merge: Merge[T], states: Any = None
+    ) -> tuple[Any, T]:
+        return task(Block(self.rows, 0), states)
 
     def same_partition(self, labels: Labels, others: Labels, k: int) -> bool:
         renumbered = np.zeros(k, np.int32)

@@ -38,6 +38,11 @@ class Summary:
         )
 
     def check_scale(self) -> None:
+        if not self.count:
+            raise ValueError(
+                "metric='cosine' needs a row that has a direction, but every row of "
+                "positive weight is all zeros."
+            )
         if 0 < self.largest < SMALLEST_SCALE:
             raise ValueError(
                 f"The values in X are all smaller than {SMALLEST_SCALE:g}, so their "

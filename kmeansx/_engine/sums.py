@@ -1,7 +1,7 @@
 """Cluster sums that are exact, and so the same in any order; see src/kernels/sums.h."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -49,8 +49,13 @@ class Sums:
         width = n_features // 8 * 8 + 8
         return cls(grid, np.zeros((k, len(grid.splitters), width)), n_features)
 
-    def __reduce__(self) -> tuple[type, tuple[Grid, Doubles, int]]:
-        return Sums, (self.grid, self.limbs, self.n_features)
+    def __reduce__(self) -> tuple[Any, tuple[Grid, Doubles, int]]:
+        return Sums.restore, (self.grid, self.limbs, self.n_features)
+
+    @classmethod
+    def restore(cls, grid: Grid, limbs: Doubles, n_features: int) -> "Sums":
+        """Arrays that were sent may arrive read-only."""
+        return cls(grid, np.require(limbs, requirements="W"), n_features)
 
     def __add__(self, other: "Sums") -> "Sums":
         return Sums(self.grid, self.limbs + other.limbs, self.n_features)

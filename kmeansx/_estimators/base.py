@@ -1,5 +1,6 @@
 """What the estimators share: input checks, starts, and the methods of a fitted model."""
 
+import os
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeAlias
@@ -21,11 +22,12 @@ from kmeansx._engine.seeding import STRATEGIES
 from kmeansx._estimators.parameters import Rules, check_parameters
 from kmeansx._estimators.validation import (
     naming_bad_values,
+    standardized,
     to_centers,
     to_matrix,
     to_weights,
 )
-from kmeansx._typing import Data, Doubles, Floating, Labels, Matrix
+from kmeansx._typing import Data, Doubles, Floating, Labels, Matrix, Tick
 
 Init: TypeAlias = str | ArrayLike | Callable[..., ArrayLike]
 
@@ -35,10 +37,10 @@ def check_enough_rows(n_samples: int, n_clusters: int) -> None:
         raise ValueError(f"n_samples={n_samples} should be >= n_clusters={n_clusters}.")
 
 
-def checked_rows(X: Matrix, sample_weight: ArrayLike | None) -> Rows:
+def checked_rows(X: Matrix, sample_weight: ArrayLike | None, spherical: bool = False) -> Rows:
     """Rows to train on, with all their values checked."""
     with naming_bad_values(X):
-        rows = Rows(X, to_weights(sample_weight, X.shape[0]))
+        rows = Rows(X, to_weights(sample_weight, X.shape[0]), spherical=spherical)
         rows.summary.check_scale()
     return rows
 
@@ -55,6 +57,8 @@ class BaseKMeans(
     labels_: Labels
     inertia_: float
     n_features_in_: int
+    offset_: Doubles
+    scale_: Doubles
 
     def fit_predict(
         self, X: Data, y: object = None, sample_weight: ArrayLike | None = None
@@ -74,7 +78,7 @@ class BaseKMeans(
         """The nearest center to each row; the lowest index on ties."""
         X, centers = self._new_input(X)
         with naming_bad_values(X):
-            return Rows(X).nearest(centers)
+            return Rows(X, spherical=self._spherical).nearest(centers)
 
     def transform(self, X: Data) -> Floating:
         """The distance from each row to each center.
@@ -87,8 +91,18 @@ class BaseKMeans(
         """Minus the weighted sum of squared distances to the nearest centers."""
         X, centers = self._new_input(X)
         with naming_bad_values(X):
-            rows = Rows(X, to_weights(sample_weight, X.shape[0]))
+            rows = Rows(X, to_weights(sample_weight, X.shape[0]), spherical=self._spherical)
             return -rows.inertia(centers, rows.nearest(centers))
+
+    def save(self, path: str | os.PathLike[str], *, labels: bool = True) -> None:
+        """Write the fitted model to an .npz file, for `kmeansx.load`.
+
+        The file appears whole or not at all. ``labels=False`` leaves `labels_` out.
+        """
+        from kmeansx._estimators.model_file import save  # which imports this module
+
+        check_is_fitted(self)
+        save(self, path, labels)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -103,11 +117,16 @@ class BaseKMeans(
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
 
+    @property
+    def _spherical(self) -> bool:
+        return False
+
     def _distances(self, X: Data) -> Floating:
         X, centers = self._new_input(X)
         both_float32 = X.dtype == np.asarray(self.cluster_centers_).dtype == np.float32
         with naming_bad_values(X):
-            return Rows(X).distances(centers, np.float32 if both_float32 else np.float64)
+            rows = Rows(X, spherical=self._spherical)
+            return rows.distances(centers, np.float32 if both_float32 else np.float64)
 
     def _check_parameters(self) -> None:
         values = {name: getattr(self, name) for name in self._rules}
@@ -133,13 +152,15 @@ class BaseKMeans(
                 f"X has {matrix.shape[1]} features, but cluster_centers_ has shape "
                 f"{centers.shape}."
             )
+        if "scale_" in self.__dict__:
+            matrix = standardized(matrix, self.offset_, self.scale_)
         return matrix, centers
 
     def _count_starts(self, default: int) -> int:
         """Resolve `n_init`; "auto" means `default` for the strategies that vary most."""
         is_array = not isinstance(self.init, str) and not callable(self.init)
         if isinstance(self.n_init, str):
-            return 1 if is_array or self.init == "k-means++" else default
+            return 1 if is_array or self.init in ("k-means++", "k-means||") else default
         if is_array and self.n_init != 1:
             warnings.warn(
                 "Explicit initial center position passed: performing only one init in "
@@ -149,11 +170,13 @@ class BaseKMeans(
             )
         return 1 if is_array else int(self.n_init)
 
-    def _draw_start(self, rows: Rows, k: int, random: RandomState) -> Doubles:
+    def _draw_start(
+        self, rows: Rows, k: int, random: RandomState, tick: Tick | None = None
+    ) -> Doubles:
         """Initial centers, rounded to the dtype of the result."""
         init = self.init
         if isinstance(init, str):
-            start = STRATEGIES[init](rows, int(k), random)
+            start = STRATEGIES[init](rows, int(k), random, tick)
         else:
             if callable(init):
                 init = init(
@@ -163,10 +186,17 @@ class BaseKMeans(
                 )
             start = to_centers(init, "init")
             check_start_shape(start, k, rows.shape[1])
-        if rows.dtype is np.float32:
-            with np.errstate(over="ignore"):
-                return to_centers(start.astype(np.float32), "init")
-        return start
+        return fit_start(start, rows.dtype, rows.spherical)
+
+
+def fit_start(start: Doubles, dtype: type, spherical: bool) -> Doubles:
+    """A start as the driver takes it: of unit length for cosine, and rounded."""
+    if spherical:
+        start = Rows(start, spherical=True).take(np.arange(len(start)))
+    if dtype is np.float32:
+        with np.errstate(over="ignore"):
+            return to_centers(start.astype(np.float32), "init")
+    return start
 
 
 def read_only(X: Matrix) -> Matrix:

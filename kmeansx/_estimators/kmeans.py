@@ -1,18 +1,32 @@
 """KMeans."""
 
 import warnings
+from collections.abc import Iterator
+from pathlib import Path
 from typing import ClassVar, Self
 
+from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from kmeansx._engine.lloyd import Lloyd, Result, Step, best_run
 from kmeansx._engine.refine import refine
+from kmeansx._engine.seeding import BLOCK_STRATEGIES
 from kmeansx._engine.source import MemorySource, Source
-from kmeansx._estimators.base import BaseKMeans, Init, check_enough_rows, checked_rows
-from kmeansx._estimators.parameters import BOOLEAN, LLOYD_RULES, Rules, random_stream
-from kmeansx._estimators.validation import to_matrix
-from kmeansx._typing import Data, Doubles, Seed
+from kmeansx._estimators import large, parameters
+from kmeansx._estimators.base import (
+    BaseKMeans,
+    Init,
+    check_enough_rows,
+    check_start_shape,
+    checked_rows,
+    fit_start,
+)
+from kmeansx._estimators.budget import to_budget
+from kmeansx._estimators.parameters import BOOLEAN, LLOYD_RULES, NONE, Rules, random_stream
+from kmeansx._estimators.progress import open_bar, ticking
+from kmeansx._estimators.validation import to_centers, to_matrix
+from kmeansx._typing import Data, Doubles, Seed, Tick
 
 
 def report_step(lloyd: Lloyd, step: Step) -> None:
@@ -27,12 +41,34 @@ def report_step(lloyd: Lloyd, step: Step) -> None:
         )
 
 
-def solve(source: Source, start: Doubles, max_iter: int, tol: float, verbose: int) -> Result:
+def with_bar(lloyd: Lloyd) -> Iterator[Step]:
+    with open_bar("Iterating", total=lloyd.max_iter) as bar:
+        for step in lloyd:
+            bar.set_postfix_str(f"{step.n_changed:,} rows moved", refresh=False)
+            if step.stop:
+                bar.total = step.number
+            bar.update()
+            yield step
+
+
+def solve(
+    source: Source,
+    start: Doubles,
+    max_iter: int,
+    tol: float,
+    verbose: int,
+    progress: bool = False,
+) -> Result:
+    """A KeyboardInterrupt carries the centers so far, as its `centers`."""
     lloyd = Lloyd(source, start, max_iter, tol)
-    for step in lloyd:
-        if verbose:
-            report_step(lloyd, step)
-    return lloyd.finish()
+    try:
+        for step in with_bar(lloyd) if progress else lloyd:
+            if verbose:
+                report_step(lloyd, step)
+        return lloyd.finish()
+    except KeyboardInterrupt as interrupt:
+        vars(interrupt)["centers"] = lloyd.centers.astype(source.dtype)
+        raise
 
 
 class KMeans(BaseKMeans):
@@ -43,7 +79,8 @@ class KMeans(BaseKMeans):
     n_clusters : int, default=8
         The number of clusters.
     init : str, array or callable, default="k-means++"
-        How to start: ``"k-means++"``; ``"random"``, for rows drawn by weight;
+        How to start: ``"k-means++"``; ``"k-means||"``, which needs few passes, and
+        stands in for it beyond the memory budget; ``"random"``, for rows drawn by weight;
         ``"uniform"``, for points drawn in the bounding box of the data; an array of
         shape (n_clusters, n_features); or ``init(X, n_clusters, random_state=...)``.
     n_init : "auto" or int, default="auto"
@@ -65,6 +102,17 @@ class KMeans(BaseKMeans):
     refine : bool, default=False
         Search on from the best start's local optimum for a lower inertia. On one
         column the result is the true optimum.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        ``"cosine"`` is spherical k-means: rows and centers are scaled to unit length,
+        so a squared distance is ``2 * (1 - cosine)``. Rows of zeros get no weight.
+    progress : bool, default=False
+        Show bars for reading, seeding and iterating.
+    memory : int, str or None, default=None
+        The memory that a call may add, in bytes or as in ``"2GB"``. Beyond it, files
+        and arrays are taken block by block. None follows the free memory for files and
+        memory maps, and sets no limit for other input.
+    scratch : path or None, default=None
+        The folder for what exceeds the budget; by default the temporary one.
 
     Attributes
     ----------
@@ -91,7 +139,14 @@ class KMeans(BaseKMeans):
     array([1, 0], dtype=int32)
     """
 
-    _rules: ClassVar[Rules] = {**LLOYD_RULES, "refine": BOOLEAN}
+    _rules: ClassVar[Rules] = {
+        **LLOYD_RULES,
+        "refine": BOOLEAN,
+        "metric": (parameters.one_of("euclidean", "cosine"),),
+        "progress": BOOLEAN,
+        "memory": (NONE, parameters.SIZE),
+        "scratch": (NONE, parameters.PATH),
+    }
 
     def __init__(
         self,
@@ -106,6 +161,10 @@ class KMeans(BaseKMeans):
         copy_x: bool = True,
         algorithm: str = "lloyd",
         refine: bool = False,
+        metric: str = "euclidean",
+        progress: bool = False,
+        memory: int | str | None = None,
+        scratch: str | Path | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -117,39 +176,82 @@ class KMeans(BaseKMeans):
         self.copy_x = copy_x
         self.algorithm = algorithm
         self.refine = refine
+        self.metric = metric
+        self.progress = progress
+        self.memory = memory
+        self.scratch = scratch
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X, each counted by its weight. `y` is ignored."""
-        source = self._open(X, sample_weight)
+        source = self._source(X, sample_weight)
+        if self.refine and not isinstance(source, MemorySource):
+            raise ValueError(
+                "refine=True needs all the rows in memory, and these come in blocks. "
+                "Give the fit more memory, or set refine=False."
+            )
         random = random_stream(self.random_state)
         n_starts = self._count_starts(default=10)
-        starts = (
-            self._draw_start(source.rows, self.n_clusters, random) for _ in range(n_starts)
-        )
+        starts = (self._start(source, random) for _ in range(n_starts))
         best = best_run(source, starts, lambda start: self._solve(source, start))
-        if self.refine:
+        if self.refine and isinstance(source, MemorySource):
             best = refine(source, best, self.max_iter, random)
         return self._publish(X, source, best)
 
+    @property
+    def _spherical(self) -> bool:
+        return self.metric == "cosine"
+
+    def _source(self, X: Data, sample_weight: ArrayLike | None) -> Source:
+        """Check the parameters and the input. A subclass may supply another source."""
+        if large.has_budget(X, self.memory):
+            self._check_parameters()
+            budget = to_budget(self.memory, self.scratch)
+            if not large.fits(X, budget):
+                check_enough_rows(len(X), self.n_clusters)
+                return large.open_blocks(X, sample_weight, self._spherical, budget)
+        return self._open(X, sample_weight)
+
     def _open(self, X: Data, sample_weight: ArrayLike | None) -> MemorySource:
-        """Check the parameters and the input."""
+        """Check the parameters and the input, and take all its rows into memory."""
         self._check_parameters()
-        rows = checked_rows(to_matrix(X, self), sample_weight)
+        rows = checked_rows(to_matrix(X, self), sample_weight, self._spherical)
         check_enough_rows(rows.shape[0], self.n_clusters)
         if self.algorithm == "elkan" and self.n_clusters == 1:
             warnings.warn(
                 "algorithm='elkan' doesn't make sense for a single cluster. "
                 "Using 'lloyd' instead.",
                 RuntimeWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
         return MemorySource(rows)
+
+    def _start(self, source: Source, random: RandomState) -> Doubles:
+        if not self.progress:
+            return self._seed(source, random, None)
+        with ticking("Seeding") as tick:
+            return self._seed(source, random, tick)
+
+    def _seed(self, source: Source, random: RandomState, tick: Tick | None) -> Doubles:
+        init, k = self.init, int(self.n_clusters)
+        if isinstance(source, MemorySource):
+            return self._draw_start(source.rows, k, random, tick)
+        if callable(init):
+            raise ValueError(
+                "A callable init needs all the rows in memory, and these come in blocks. "
+                "Pass its centers as an array, or use init='k-means||'."
+            )
+        if isinstance(init, str):
+            start = BLOCK_STRATEGIES[init](source, k, random, tick)
+        else:
+            start = to_centers(init, "init")
+            check_start_shape(start, k, source.shape[1])
+        return fit_start(start, source.dtype, source.spherical)
 
     def _solve(self, source: Source, start: Doubles) -> Result:
         if self.verbose:
             print("Initialization complete")
         tol = self.tol * source.summary.variance
-        return solve(source, start, self.max_iter, tol, self.verbose)
+        return solve(source, start, self.max_iter, tol, self.verbose, self.progress)
 
     def _publish(self, X: Data, source: Source, result: Result) -> Self:
         if result.n_distinct < self.n_clusters:
@@ -160,6 +262,8 @@ class KMeans(BaseKMeans):
                 stacklevel=3,
             )
         self._note_features(X, source.shape[1], reset=True)
+        if "scale_" in self.__dict__:  # of a loaded model's earlier fit
+            del self.offset_, self.scale_
         self.cluster_centers_ = result.centers.astype(source.dtype, copy=False)
         self.labels_, self.inertia_, self.n_iter_ = result.labels, result.inertia, result.n_iter
         return self

@@ -1,6 +1,7 @@
 """What each parameter accepts, checked at fit with scikit-learn's messages."""
 
 import math
+import os
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from kmeansx._engine.seeding import STRATEGIES
+from kmeansx._estimators.budget import to_bytes
 from kmeansx._typing import Seed
 
 
@@ -58,6 +60,8 @@ NOT_NEGATIVE = Option(
     "a float in the range [0.0, inf)",
     lambda value: isinstance(value, float | Real) and 0 <= float(value) < math.inf,
 )
+SIZE = Option("a size in bytes, such as 10**9 or '1GB'", lambda value: to_bytes(value) > 0)
+PATH = Option("a path", lambda value: isinstance(value, str | os.PathLike))
 SEED = (
     Option(
         "an int in the range [0, 4294967295]",

@@ -86,6 +86,15 @@ def to_centers(centers: Any, name: str) -> Doubles:
     return values
 
 
+def standardized(X: Matrix, offset: Doubles, scale: Doubles) -> Matrix:
+    """(X - offset) / scale, as float32 if X is, and otherwise as float64."""
+    if sparse.issparse(X):
+        raise ValueError("This model scales its columns, which needs dense X.")
+    values = X - offset
+    values /= scale
+    return values.astype(np.float32) if X.dtype == np.float32 else values
+
+
 def check_values(values: Matrix, name: str) -> None:
     """Name the kind of value that the core would refuse."""
     check_array(values, accept_sparse=True, dtype=None, input_name=name)

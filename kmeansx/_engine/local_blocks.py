@@ -1,0 +1,95 @@
+"""The source for rows beyond the memory budget: one block at a time is resident.
+
+A quarter of the budget is for the block at work, and three eighths for the states of a
+run. The blocks' own weights and conversions get an eighth, as do two sets of labels each.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kmeansx._engine.blocks import BlockSource
+from kmeansx._engine.rows import Rows, weight_exponent
+from kmeansx._engine.scratch import Budget, Shelf, Spool, release, slices
+from kmeansx._engine.source import CHUNK_ROWS, Block, Merge, T
+from kmeansx._typing import Doubles, Labels, Matrix
+
+#: Larger blocks are no faster.
+MOST_BLOCK_BYTES = 1 << 28
+
+
+def working_bytes(X: NDArray[Any]) -> int:
+    """The most that a row takes in a fit: itself, a converted copy, and its state."""
+    is_ready = X.flags.c_contiguous and X.dtype in ("f8", "f4", "f2", "u1", "i1")
+    return int(X.shape[1]) * (X.itemsize + (0 if is_ready else 8) + 4) + 48
+
+
+def block_rows(X: NDArray[Any], budget: Budget) -> int:
+    return max(256, min(budget.size // 4, MOST_BLOCK_BYTES) // working_bytes(X))
+
+
+class LocalBlocks(BlockSource):
+    def __init__(
+        self,
+        X: NDArray[Any],
+        weights: Doubles | None,
+        spherical: bool,
+        budget: Budget,
+        prepare: Callable[[Matrix, Doubles | None, int, bool], Rows],
+    ) -> None:
+        """`prepare` makes checked rows of a slice of X, given the arguments of `Rows`."""
+        self.X, self.budget, self.block_rows = X, budget, block_rows(X, budget)
+        self.blocks = Shelf(budget.size // 8, budget.folder, borrowed=X)
+        exponent = 0 if weights is None else weight_exponent(weights.max())
+        summary = None
+        for index, part in enumerate(slices(X, self.block_rows)):
+            first = index * self.block_rows
+            own = None if weights is None else weights[first : first + len(part)]
+            rows = prepare(part, own, exponent, spherical)
+            summary = rows.summary if summary is None else summary + rows.summary
+            self.blocks[index] = Block(rows, first)
+        assert summary is not None
+        super().__init__((X.shape[0], X.shape[1]), rows.dtype, spherical, summary)
+
+    def _run(self, task: Callable[[Block, Any], T], states: Shelf | None) -> Iterator[T]:
+        for index in range(len(self.blocks)):
+            block = self.blocks[index]
+            yield task(block, None if states is None else states[index])
+            release(self.X[block.first : block.first + self.block_rows])
+
+    def fold(
+        self, task: Callable[[Block, Any], T], merge: Merge[T], states: Shelf | None = None
+    ) -> T:
+        return reduce(merge, self._run(task, states))
+
+    def update(
+        self,
+        task: Callable[[Block, Any], tuple[Any, T]],
+        merge: Merge[T],
+        states: Shelf | None = None,
+    ) -> tuple[Shelf, T]:
+        shelf = states or Shelf(self.budget.size * 3 // 8, self.budget.folder)
+
+        def run_and_keep(block: Block, state: Any) -> T:
+            shelf[block.first // self.block_rows], result = task(block, state)
+            return result
+
+        return shelf, self.fold(run_and_keep, merge, states)
+
+    def labels(self, states: Shelf) -> Labels:
+        spool = Spool(self.budget.size // 8, self.budget.folder)
+        for index in range(len(states)):
+            spool.append(np.array(states[index].labels))
+        return np.asarray(spool.finish())
+
+    def same_partition(self, labels: Labels, others: Labels, k: int) -> bool:
+        def pairs() -> Iterator[tuple[Labels, Labels]]:
+            return zip(slices(labels, CHUNK_ROWS), slices(others, CHUNK_ROWS), strict=True)
+
+        renumbered = np.zeros(k, np.int32)
+        for own, other in pairs():
+            renumbered[own] = other
+        return all(np.array_equal(renumbered[own], other) for own, other in pairs())

@@ -1,0 +1,184 @@
+"""Room on disk for what does not fit the memory budget.
+
+Scratch files have no name in their folder, so they vanish however the process ends.
+"""
+
+import io
+import mmap
+import pickle
+import tempfile
+import weakref
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: Touching a mapped page can also map its neighbors, up to a huge page away.
+NEIGHBORHOOD = 1 << 21
+
+
+class Budget(NamedTuple):
+    size: int  # in bytes
+    folder: str | Path | None = None  # for scratch files; None for the temporary one
+
+
+def release(part: NDArray[Any]) -> None:
+    """Take the pages under this view of a memory map out of the resident set."""
+    owner: Any = part
+    while isinstance(owner, np.ndarray) and not isinstance(owner.base, mmap.mmap):
+        owner = owner.base
+    # A copy-on-write map would lose its changes.
+    if not isinstance(owner, np.memmap) or owner.mode == "c":
+        return
+    mapping: Any = owner.base
+    start, length = 0, len(mapping)
+    if part.flags.c_contiguous:
+        offset = part.ctypes.data - np.frombuffer(mapping, np.uint8).ctypes.data
+        start = max(0, offset // NEIGHBORHOOD - 1) * NEIGHBORHOOD
+        length = part.nbytes + 3 * NEIGHBORHOOD
+    mapping.madvise(mmap.MADV_DONTNEED, start, length)
+
+
+def slices(X: NDArray[Any], size: int) -> Iterator[NDArray[Any]]:
+    """X in runs of `size` rows. Of a memory map, only the current run is resident."""
+    for first in range(0, len(X), size):
+        part = np.asarray(X[first : first + size])
+        yield part
+        release(part)
+
+
+class ScratchFile:
+    def __init__(self, folder: str | Path | None) -> None:
+        self.folder = folder or tempfile.gettempdir()
+        self.file = tempfile.TemporaryFile(dir=self.folder, buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+    def write(self, array: NDArray[Any], offset: int) -> None:
+        """Writing through a map would turn a full disk into a crash."""
+        rest = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        try:
+            self.file.seek(offset)
+            while len(rest):
+                rest = rest[self.file.write(rest.data) :]
+        except OSError as error:
+            message = f"{error.strerror} in the scratch folder"
+            raise OSError(error.errno, message, str(self.folder)) from None
+
+
+class Spool:
+    """An array that grows by rows: in memory up to `room` bytes, and then on disk."""
+
+    def __init__(self, room: int, folder: str | Path | None) -> None:
+        self.room, self.folder = room, folder
+        self.parts: list[NDArray[Any]] = []
+        self.scratch: ScratchFile | None = None
+        self.n_rows = self.n_bytes = self.n_written = 0
+
+    def append(self, part: NDArray[Any]) -> None:
+        """All parts have one dtype and row shape."""
+        self.dtype, self.row_shape = part.dtype, part.shape[1:]
+        self.n_rows, self.n_bytes = self.n_rows + len(part), self.n_bytes + part.nbytes
+        self.parts.append(part)
+        if self.n_bytes > self.room:
+            self.scratch = self.scratch or ScratchFile(self.folder)
+            for waiting in self.parts:
+                self.scratch.write(waiting, self.n_written)
+                self.n_written += waiting.nbytes
+            self.parts.clear()
+
+    def finish(self) -> NDArray[Any]:
+        if self.scratch:
+            shape = self.n_rows, *self.row_shape
+            return np.memmap(self.scratch.file, self.dtype, "r+", shape=shape)
+        whole, self.parts = np.concatenate(self.parts), []
+        return whole
+
+
+class Shelf:
+    """A value for each block. Their arrays stay in memory up to `room` bytes in all.
+
+    Arrays are never changed in place. Views of `borrowed` take no room.
+    """
+
+    def __init__(
+        self, room: int, folder: str | Path | None, borrowed: NDArray[Any] | None = None
+    ) -> None:
+        self.room, self.folder, self.borrowed = room, folder, borrowed
+        self.scratch: ScratchFile | None = None
+        self.end = 0
+        #: Each value's pickle, and for each of its arrays, itself or its offset on disk.
+        self.entries: dict[int, tuple[bytes, dict[Any, NDArray[Any] | int]]] = {}
+        self.mapped: dict[Any, weakref.ref[NDArray[Any]]] = {}
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __getitem__(self, index: int) -> Any:
+        pickled, places = self.entries[index]
+        arrays = {key: self._load(index, key, place) for key, place in places.items()}
+        return Unpacker(pickled, arrays).load()
+
+    def __setitem__(self, index: int, value: Any) -> None:
+        packer = Packer(pickled := io.BytesIO())
+        packer.dump(value)
+        arrays = packer.arrays
+        _, old = self.entries.pop(index, (b"", {}))
+        self.room += sum(self._cost(place) for place in old.values())
+        places = {key: self._place(index, key, arrays[key], old.get(key)) for key in arrays}
+        self.entries[index] = pickled.getvalue(), places
+
+    def _load(self, index: int, key: Any, place: NDArray[Any] | int) -> NDArray[Any]:
+        if not isinstance(place, int):
+            return place
+        assert self.scratch is not None
+        dtype, shape, _ = key
+        array = np.asarray(np.memmap(self.scratch.file, dtype, "c", place, shape))
+        self.mapped[index, key] = weakref.ref(array)
+        return array
+
+    def _cost(self, place: NDArray[Any] | int) -> int:
+        if isinstance(place, int):
+            return 0
+        is_free = self.borrowed is not None and np.may_share_memory(place, self.borrowed)
+        return 0 if is_free else place.nbytes
+
+    def _place(
+        self, index: int, key: Any, array: NDArray[Any], old: NDArray[Any] | int | None
+    ) -> NDArray[Any] | int:
+        if not isinstance(old, int):
+            if (cost := self._cost(array)) <= self.room:
+                self.room -= cost
+                return array
+            old, self.end = self.end, self.end + array.nbytes + -array.nbytes % 64
+        elif (loaded := self.mapped.get((index, key))) and loaded() is array:
+            return old
+        self.scratch = self.scratch or ScratchFile(self.folder)
+        self.scratch.write(array, old)
+        return old
+
+
+class Packer(pickle.Pickler):
+    """Pickles a value without its arrays, and keys those by dtype, shape and occurrence."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.arrays: dict[Any, NDArray[Any]] = {}
+
+    def persistent_id(self, part: Any) -> Any:
+        if not isinstance(part, np.ndarray):
+            return None
+        kind = part.dtype.str, part.shape
+        key = *kind, sum(other[:2] == kind for other in self.arrays)
+        self.arrays[key] = part
+        return key
+
+
+class Unpacker(pickle.Unpickler):
+    def __init__(self, pickled: bytes, arrays: dict[Any, NDArray[Any]]) -> None:
+        super().__init__(io.BytesIO(pickled))
+        self.arrays = arrays
+
+    def persistent_load(self, key: Any) -> NDArray[Any]:
+        return self.arrays[key]

@@ -1,0 +1,47 @@
+"""How much memory a call may take."""
+
+import re
+from numbers import Integral
+from pathlib import Path
+
+from kmeansx._engine.scratch import Budget
+
+SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
+#: Without a stated budget, this share of the free memory is taken.
+FREE_SHARE = 0.75
+#: A container's limit, in versions 2 and 1 of Linux's control groups.
+LIMIT_FILES = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
+
+
+def to_bytes(size: object) -> int:
+    """The bytes in a size such as 1000, "500MB" or "1.5 GiB"; 0 if it is none."""
+    if isinstance(size, Integral):
+        return int(size)
+    if not isinstance(size, str) or not (match := SIZE.fullmatch(size)):
+        return 0
+    number, prefix, binary = match.groups()
+    power = " kmgt".index((prefix or " ").lower())
+    return int(float(number) * (1024 if binary else 1000) ** power)
+
+
+def resident_bytes() -> int:
+    import psutil
+
+    return int(psutil.Process().memory_info().rss)
+
+
+def free_bytes() -> int:
+    import psutil
+
+    free = int(psutil.virtual_memory().available)
+    for file in map(Path, LIMIT_FILES):
+        if file.exists() and (limit := file.read_text().strip()).isdigit():
+            free = min(free, int(limit) - resident_bytes())
+    return max(free, 0)
+
+
+def to_budget(memory: int | str | None, scratch: str | Path | None) -> Budget:
+    if scratch is not None and not Path(scratch).is_dir():
+        raise ValueError(f"The scratch folder {str(scratch)!r} does not exist.")
+    size = int(FREE_SHARE * free_bytes()) if memory is None else to_bytes(memory)
+    return Budget(size, scratch)

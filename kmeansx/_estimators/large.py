@@ -1,0 +1,42 @@
+"""Input that may exceed the memory budget."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kmeansx._engine.local_blocks import LocalBlocks, working_bytes
+from kmeansx._engine.rows import Rows
+from kmeansx._engine.scratch import Budget
+from kmeansx._estimators.validation import naming_bad_values, to_matrix, to_weights
+from kmeansx._typing import Data, Doubles
+
+
+def has_budget(X: Data, memory: object) -> bool:
+    """Whether X is an array that is taken in blocks if it is too large."""
+    is_limited = isinstance(X, np.memmap) or (memory is not None and type(X) is np.ndarray)
+    return is_limited and X.ndim == 2 and X.size > 0
+
+
+def fits(X: NDArray[Any], budget: Budget) -> bool:
+    return len(X) * working_bytes(X) <= budget.size
+
+
+def block_of(
+    part: Data, weights: Doubles | None, exponent: int, spherical: bool = False
+) -> Rows:
+    """One block's rows, with all their values checked."""
+    matrix = to_matrix(part)
+    with naming_bad_values(matrix):
+        rows = Rows(matrix, weights, exponent=exponent, spherical=spherical)
+        rows.summary  # noqa: B018  (reads every value)
+    return rows
+
+
+def open_blocks(
+    X: NDArray[Any], sample_weight: ArrayLike | None, spherical: bool, budget: Budget
+) -> LocalBlocks:
+    weights = to_weights(sample_weight, len(X))
+    source = LocalBlocks(X, weights, spherical, budget, block_of)
+    source.summary.check_scale()
+    return source

@@ -1,0 +1,1 @@
+"""Reads tables and arrays from files, and writes files whole."""
