@@ -99,3 +99,21 @@ def seed(
     owners: _Ints,
 ) -> int: ...
 def transform(X: Matrix, centers: _Doubles, dists: _Floats | _Doubles) -> None: ...
+def shortlist(
+    X: Matrix, centers: _Doubles, dists: _Floats | _Doubles, shortlists: _Ints
+) -> None: ...
+def hartigan(
+    X: Matrix, k: int, spherical: bool, labels: _Ints, shortlists: _Ints, most_sweeps: int
+) -> None: ...
+def swap(
+    X: Matrix,
+    k: int,
+    spherical: bool,
+    labels: _Ints,
+    seed: int,
+    patience: int,
+    most_work: float,
+) -> None: ...
+def segment(
+    values: _Doubles, weights: _Doubles, penalty: float, ends: NDArray[np.int64]
+) -> tuple[int, float]: ...

@@ -7,7 +7,7 @@ core.h says what each argument means. The caller allocates every array.
 
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer)
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from core cimport *
 
@@ -262,6 +262,46 @@ def transform(Matrix X, const double[:, ::1] centers, real[:, ::1] dists):
     with nogil:
         status = kernels.transform(&X.rows, &centers[0, 0], k, real is float, &dists[0, 0])
     check(status)
+
+
+def shortlist(Matrix X, const double[:, ::1] centers, real[:, ::1] dists,
+              int32_t[:, ::1] shortlists):
+    cdef int64_t k = X.count(centers)
+    assert 0 < shortlists.shape[1] <= k
+    with nogil:
+        status = kernels.shortlist(&X.rows, &centers[0, 0], k, real is float, &dists[0, 0],
+                                   shortlists.shape[1], &shortlists[0, 0])
+    check(status)
+
+
+def hartigan(Matrix X, int64_t k, bint spherical, int32_t[::1] labels,
+             const int32_t[:, ::1] shortlists, int64_t most_sweeps):
+    cdef kx_clustering clustering = kx_clustering(k, spherical, &labels[0])
+    with nogil:
+        status = kernels.hartigan(
+            &X.rows, &clustering, &shortlists[0, 0], shortlists.shape[1], most_sweeps)
+    check(status)
+
+
+def swap(Matrix X, int64_t k, bint spherical, int32_t[::1] labels, uint64_t seed,
+         int64_t patience, double most_work):
+    cdef kx_clustering clustering = kx_clustering(k, spherical, &labels[0])
+    cdef kx_search search = kx_search(seed, patience, most_work)
+    assert k > 1 and X.rows.columns == NULL
+    with nogil:
+        status = kernels.swap(&X.rows, &clustering, search)
+    check(status)
+
+
+def segment(const double[::1] values, const double[::1] weights, double penalty,
+            int64_t[::1] ends):
+    """Returns the number of runs, and their scatter."""
+    cdef kx_segments result
+    result.ends = &ends[0]
+    with nogil:
+        status = kernels.segment(&values[0], &weights[0], values.shape[0], penalty, &result)
+    check(status)
+    return result.count, result.scatter
 
 
 kx_start_runtime(interrupted)

@@ -89,6 +89,27 @@ typedef struct {
     double scatter; /* summed squared distance to the mean */
 } kx_summary;
 
+/* Labels for a search to improve. Rows of zero weight keep theirs. */
+typedef struct {
+    int64_t k;
+    bool spherical; /* the rows have unit length, and so must the centers */
+    int32_t *labels;
+} kx_clustering;
+
+/* A random search ends after `patience` failures in a row, or `most_work` distances. */
+typedef struct {
+    uint64_t seed;
+    int64_t patience;
+    double most_work;
+} kx_search;
+
+/* Sorted values, cut into runs. */
+typedef struct {
+    int64_t count;
+    int64_t *ends; /* room for n; the last run's comes first */
+    double scatter;
+} kx_segments;
+
 /* The kernels, as compiled for one instruction set. */
 typedef struct {
     const char *name;
@@ -119,6 +140,17 @@ typedef struct {
     /* All n * k distances, as floats or doubles. */
     kx_status (*transform)(const kx_rows *rows, const double *centers, int64_t k, bool as_float,
                            void *dists);
+    /* Each row's `length` nearest centers, in index order, given `transform`'s distances. */
+    kx_status (*shortlist)(const kx_rows *rows, const double *centers, int64_t k, bool as_float,
+                           const void *dists, int64_t length, int32_t *shortlists);
+    /* Moves single rows to clusters on their shortlists, while that lowers the inertia. */
+    kx_status (*hartigan)(const kx_rows *rows, const kx_clustering *clustering,
+                          const int32_t *shortlists, int64_t length, int64_t most_sweeps);
+    /* Moves whole clusters elsewhere, while that lowers the inertia. For dense rows and k > 1. */
+    kx_status (*swap)(const kx_rows *rows, const kx_clustering *clustering, kx_search search);
+    /* The runs of rising values with the least scatter, if each run adds the penalty to it. */
+    kx_status (*segment)(const double *values, const double *weights, int64_t n, double penalty,
+                         kx_segments *result);
 } kx_kernels;
 
 /* The kernels that this CPU can run, slowest first; NULL past the last. */

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 cdef extern from "core.h" nogil:
     ctypedef bint bool
@@ -69,6 +69,21 @@ cdef extern from "core.h" nogil:
         int64_t n, d, row_stride, column_stride, item_bytes
         char *rows
 
+    ctypedef struct kx_clustering:
+        int64_t k
+        bool spherical
+        int32_t *labels
+
+    ctypedef struct kx_search:
+        uint64_t seed
+        int64_t patience
+        double most_work
+
+    ctypedef struct kx_segments:
+        int64_t count
+        int64_t *ends
+        double scatter
+
     ctypedef struct kx_kernels:
         const char *name
         kx_precision coarsest
@@ -86,6 +101,12 @@ cdef extern from "core.h" nogil:
         kx_status seed(const kx_rows *, kx_screen *, const double *, int64_t, int64_t,
                        kx_seeding *) nogil
         kx_status transform(const kx_rows *, const double *, int64_t, bool, void *) nogil
+        kx_status shortlist(const kx_rows *, const double *, int64_t, bool, const void *,
+                            int64_t, int32_t *) nogil
+        kx_status hartigan(const kx_rows *, const kx_clustering *, const int32_t *, int64_t,
+                           int64_t) nogil
+        kx_status swap(const kx_rows *, const kx_clustering *, kx_search) nogil
+        kx_status segment(const double *, const double *, int64_t, double, kx_segments *) nogil
 
     const kx_kernels *kx_supported_kernels(int)
     kx_status kx_group_centers(const double *, int64_t, int64_t, int64_t, int32_t *)

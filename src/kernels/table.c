@@ -2,11 +2,15 @@
  * KX_ISA_HEADER, KX_ISA_NAME and KX_TABLE set by the build. */
 #include "assign.h"
 #include "frame.h"
+#include "hartigan.h"
 #include "means.h"
 #include "measure.h"
 #include "running_means.h"
 #include "seed.h"
+#include "segments.h"
+#include "shortlist.h"
 #include "summary.h"
+#include "swaps.h"
 #include "transform.h"
 
 const kx_kernels KX_TABLE = {
@@ -21,4 +25,8 @@ const kx_kernels KX_TABLE = {
     .absorb = absorb,
     .seed = seed,
     .transform = transform,
+    .shortlist = shortlist,
+    .hartigan = hartigan,
+    .swap = swap,
+    .segment = segment,
 };
