@@ -1,0 +1,121 @@
+"""The result of `choose_k`, and the rule that picks k from its table."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kmeansx._estimators.kmeans import KMeans
+
+Table: TypeAlias = NDArray[np.void]
+
+SCORES = "inertia", "variance_ratio", "davies_bouldin", "silhouette", "bic", "separation"
+COLUMNS = np.dtype([("k", np.int64), *((name, np.float64) for name in SCORES)])
+#: Separations, in standard errors: a trace of a valley, a significant one, a clear one.
+FAINT, SIGNIFICANT, CLEAR = 0.5, 1.96, 2.5
+#: A lead in BIC below this leaves the runner-up plausible.
+BIC_LEAD = 6
+
+
+def favorite(table: Table, score: str) -> int | None:
+    """The k that one score ranks first; the smallest on ties."""
+    values = table[score] if score == "bic" else -table[score]
+    return None if np.isnan(values).all() else int(table["k"][np.nanargmin(values)])
+
+
+def separated(table: Table) -> Table:
+    rows: Table = table[(table["k"] == 1) | (table["separation"] >= SIGNIFICANT)]
+    return rows
+
+
+def pick_k(table: Table, n_rows: int) -> int:
+    """The lowest BIC among the k whose clusters are all separated from their neighbors.
+
+    BIC alone cuts up groups that are not round, or not equally wide. A faint valley is
+    enough where the variance ratio peaks at the same k.
+    """
+    by_bic, by_ratio = favorite(table, "bic"), favorite(table, "variance_ratio")
+    # Both scores also run away at the end of the range, and as k nears the row count.
+    if by_bic and by_ratio == by_bic < min(table["k"][-1], n_rows / 2):
+        has_valley = table["separation"][table["k"] == by_bic] >= FAINT
+        if has_valley:
+            return by_bic
+    return favorite(separated(table), "bic") or by_ratio or int(table["k"][0])
+
+
+def doubts(table: Table, k: int) -> list[str]:
+    """Why the evidence for k is weak, if it is."""
+    row, found = table[table["k"] == k][0], []
+    if k > 1 and not row["separation"] >= SIGNIFICANT:
+        found.append("some neighboring clusters overlap, with no clear gap between them")
+    elif k > 1 and row["separation"] < CLEAR:
+        found.append("the gap between some clusters is shallow, or rests on few rows")
+    elif row["separation"] == np.inf:
+        found.append("all clusters but one hold only a few stray rows")
+
+    by_bic, by_ratio = favorite(table, "bic"), favorite(table, "variance_ratio")
+    if k == 1 and by_bic not in (1, None):
+        found.append(f"no k gives separate groups, but BIC prefers {by_bic}")
+    elif k not in (1, by_bic, by_ratio) and by_bic and by_ratio:
+        found.append(f"BIC prefers {by_bic} and the variance ratio {by_ratio}")
+
+    rivals = separated(table[table["k"] != k])
+    rival = favorite(rivals[rivals["bic"] < row["bic"] + BIC_LEAD], "bic")
+    if rival:
+        found.append(f"k={rival} fits almost as well")
+    return found
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice:
+    """What `choose_k` found. Print it for the table and the notes.
+
+    Attributes
+    ----------
+    best_k : int
+        The chosen number of clusters.
+    model : KMeans
+        Fitted with `best_k` clusters.
+    table : structured ndarray
+        A row for each k, with the columns ``k``, ``inertia``, ``variance_ratio``,
+        ``davies_bouldin``, ``silhouette``, ``bic`` and ``separation``. A score that is
+        not defined is NaN. ``pandas.DataFrame(table)`` converts it.
+    is_weak : bool
+        Whether the evidence for `best_k` is weak.
+    is_at_edge : bool
+        Whether `best_k` ends the range, so that a better k may lie beyond it.
+    silhouette_rows : int
+        How many rows the silhouettes were taken on.
+    notes : tuple of str
+        Sentences that explain the three attributes above, where they call for it.
+    """
+
+    best_k: int
+    model: KMeans
+    table: Table
+    is_weak: bool
+    is_at_edge: bool
+    silhouette_rows: int
+    notes: tuple[str, ...]
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw all the scores against k, or on a single `ax` the elbow. Returns the axes."""
+        from kmeansx import plot  # matplotlib is optional
+
+        if ax is not None and np.size(ax) == 1:
+            return plot.elbow(self, ax=np.ravel(ax)[0])
+        return plot.criteria(self, ax=ax)
+
+    def __repr__(self) -> str:
+        formats = "d", ".6g", ".5g", ".3f", ".3f", ".7g", ".1f"
+        cells = [["k", *SCORES]] + [
+            ["-" if np.isnan(v) else format(v, f) for v, f in zip(row, formats, strict=True)]
+            for row in self.table.tolist()
+        ]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = [
+            "  ".join(map(str.rjust, row, widths)) + "  <- best" * (row[0] == str(self.best_k))
+            for row in cells
+        ]
+        return "\n".join([f"best k: {self.best_k}", *lines, *self.notes])

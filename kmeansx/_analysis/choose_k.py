@@ -1,0 +1,140 @@
+"""How many clusters are there?"""
+
+from collections.abc import Iterable
+from itertools import islice
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kmeansx._analysis.choice import COLUMNS, Choice, Table, doubts, pick_k
+from kmeansx._analysis.scores import Judge, Scores
+from kmeansx._analysis.sweep import Sweep
+from kmeansx._estimators.kmeans import KMeans
+from kmeansx._estimators.parameters import (
+    NONE,
+    InvalidParameterError,
+    check_parameters,
+    int_from,
+    random_stream,
+)
+from kmeansx._typing import Data, Labels, Seed
+
+#: Each k costs a fit, and the largest a table of all pairs of centers.
+MOST_KS, LARGEST_K = 1000, 4096
+
+
+def choose_k(
+    X: Data,
+    ks: Iterable[int] = range(1, 11),
+    *,
+    sample_weight: ArrayLike | None = None,
+    metric: str = "euclidean",
+    sample_size: int | None = 5000,
+    random_state: Seed = None,
+) -> Choice:
+    """Fit each k in `ks`, score the fits, and choose the number of clusters.
+
+    The choice is the lowest BIC among the k whose clusters are all separated from their
+    neighbors by a valley in the density. It is 1 for data without groups.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows to cluster.
+    ks : iterable of int, default=range(1, 11)
+        The numbers of clusters to try. Those above the number of rows are left out.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How many times each row counts.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        As in `KMeans`.
+    sample_size : int or None, default=5000
+        Silhouettes are taken on at most this many rows, or with None on all. They are
+        reported, but play no part in the choice.
+    random_state : int, RandomState, Generator or None, default=None
+        The source of the starts and the samples.
+
+    Returns
+    -------
+    Choice
+        With ``best_k``, the fitted ``model``, a ``table`` of scores and ``plot()``.
+
+    Examples
+    --------
+    >>> from kmeansx import choose_k
+    >>> weights = [[11], [19], [22], [25], [26], [67], [68], [72], [73], [74]]
+    >>> choice = choose_k(weights, random_state=0)
+    >>> choice.best_k, sorted(choice.model.cluster_centers_.ravel().tolist())
+    (2, [20.6, 70.8])
+    """
+    rules = {
+        "metric": KMeans._rules["metric"],
+        "sample_size": (int_from(3), NONE),
+        "random_state": KMeans._rules["random_state"],
+    }
+    check_parameters("choose_k", rules, locals())
+    asked = checked_ks(ks)
+    model = KMeans(asked[0], metric=metric, refine=True, random_state=random_state)
+    source = model._open(X, sample_weight)
+    tried = [k for k in asked if k <= source.shape[0]]
+    random = random_stream(random_state)
+    sweep = Sweep(source, tried, model.max_iter, model.tol, random)
+    judge = Judge(source, tried[-1], sample_size, random)
+    table, best_k = settle(sweep, judge)
+    model.set_params(n_clusters=best_k)._publish(X, source, sweep.labelled(best_k))
+
+    reasons = doubts(table, best_k)
+    notes = [f"The evidence is weak: {'; '.join(reasons)}."] if reasons else []
+    has_room = sweep.fits[best_k].inertia > 0
+    ends = ["smallest"] * (best_k == tried[0] > 1) + ["largest"] * (
+        best_k == tried[-1] and has_room
+    )
+    if ends:
+        notes.append(f"The best k is the {' and the '.join(ends)} that was tried: widen ks.")
+    if len(tried) < len(asked):
+        notes.append(f"Values of k above the number of rows, {source.shape[0]}, were left out.")
+    n_sampled = len(judge.silhouette_rows)
+    if n_sampled < judge.n_rows:
+        notes.append(
+            f"Silhouettes are from a sample of {n_sampled:,} of {judge.n_rows:,} rows."
+        )
+    return Choice(best_k, model, table, bool(reasons), bool(ends), n_sampled, tuple(notes))
+
+
+def checked_ks(ks: Iterable[int]) -> list[int]:
+    values = list(islice(ks, MOST_KS + 1)) if np.iterable(ks) else []
+    if not values or not all(isinstance(k, Integral) and int(k) >= 1 for k in values):
+        raise InvalidParameterError(
+            "The 'ks' parameter of choose_k must hold ints of at least 1, as range(1, 11) "
+            f"does. Got {ks!r} instead."
+        )
+    if len(values) > MOST_KS or max(values) > LARGEST_K:
+        raise InvalidParameterError(
+            f"The 'ks' parameter of choose_k may hold at most {MOST_KS:,} values, up to "
+            f"{LARGEST_K:,}. Try fewer, as in range(10, 1000, 10)."
+        )
+    return sorted({int(k) for k in values})
+
+
+def settle(sweep: Sweep, judge: Judge) -> tuple[Table, int]:
+    """Score the fits, and refine the best, until the best is one that has been refined."""
+    judged: dict[int, tuple[object, Scores, Labels]] = {}
+    refined: set[int] = set()
+    table = np.zeros(len(sweep.ks), COLUMNS)
+    while True:
+        for row, k in zip(table, sweep.ks, strict=True):
+            fit = sweep.fits[k]
+            if k not in judged or judged[k][0] is not fit:
+                judged[k] = fit, *judge.scores(fit.centers)
+            for name, value in {
+                "k": k,
+                "inertia": fit.inertia,
+                **judged[k][1]._asdict(),
+            }.items():
+                row[name] = value
+        best_k = pick_k(table, judge.n_rows)
+        if best_k in refined:
+            table["silhouette"] = judge.silhouettes([judged[k][2] for k in sweep.ks])
+            return table, best_k
+        sweep.refine(best_k)
+        refined.add(best_k)

@@ -1,0 +1,141 @@
+"""The scores of many clusterings of the same rows. Weights count as repeated rows."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import RandomState
+from scipy import sparse
+
+from kmeansx._analysis.separation import separation
+from kmeansx._analysis.sweep import sq_gaps, sq_gaps_from
+from kmeansx._engine.rows import Rows
+from kmeansx._engine.source import MemorySource
+from kmeansx._typing import Doubles, Labels
+
+#: Separation is taken on at most this many rows, or this many for each cluster.
+SEPARATION_ROWS, SEPARATION_ROWS_PER_CLUSTER = 20_000, 200
+#: The most distances, or densified values, held at once.
+BLOCK_VALUES = 1 << 19
+
+
+class Scores(NamedTuple):
+    """NaN stands for a score that is not defined."""
+
+    variance_ratio: float = math.nan
+    davies_bouldin: float = math.nan
+    bic: float = math.nan
+    separation: float = math.nan
+
+
+class Judge:
+    """Holds the samples that all k share, so that their scores can be compared."""
+
+    def __init__(
+        self, source: MemorySource, most_k: int, sample_size: int | None, random: RandomState
+    ) -> None:
+        self.source, rows = source, source.rows
+        n = rows.shape[0]
+        counted = np.arange(n) if rows.weights is None else np.flatnonzero(rows.weights)
+        self.n_rows = len(counted)
+        self.weights = np.ones(n) if rows.weights is None else rows.weights
+        # The weight of one repeat: the user's 1, or the mean weight if that is less.
+        mean_weight = float(self.weights.sum()) / self.n_rows
+        self.unit = min(math.ldexp(1, min(-rows.exponent, 1)), mean_weight)
+
+        most = max(SEPARATION_ROWS, SEPARATION_ROWS_PER_CLUSTER * most_k)
+        if self.n_rows > min(most, sample_size or n):
+            counted = random.permutation(counted)
+        self.separation_rows = np.sort(counted[:most])
+        self.silhouette_rows = np.sort(counted[:sample_size])
+        self.sample = rows.subset(self.separation_rows, weighted=False)
+
+    def scores(self, centers: Doubles) -> tuple[Scores, Labels]:
+        """The scores of the clusters around `centers`, and labels for `silhouettes`."""
+        rows, k, d = self.source.rows, *centers.shape
+        run = self.source.start(k)
+        run.assign(centers)
+        labels, means = run.labels, run.sums.means(centers, np.float64).centers
+        totals = np.bincount(labels, self.weights, k).astype(np.float64)
+        if not totals.all():  # fewer distinct rows than clusters
+            return Scores(), labels[self.silhouette_rows]
+
+        shares, n = totals / totals.sum(), float(totals.sum()) / self.unit
+        sq_dists = rows.sq_dists(means, labels)
+        within = float((self.weights * sq_dists).sum() / totals.sum())
+        scores = Scores(bic=bic(within, shares, n, d) if k == 1 or n > k else math.nan)
+        if 1 < k < n:
+            middle = (shares[:, None] * means).sum(axis=0)
+            between = float((shares * sq_gaps_from(Rows(means), middle)).sum())
+            ratio = between / within * (n - k) / (k - 1) if within else math.inf
+            radii = np.bincount(labels, self.weights * np.sqrt(sq_dists), k) / totals
+            gaps, picked = sq_gaps(means), self.separation_rows
+            dists = self.sample.distances(means)
+            scores = scores._replace(
+                variance_ratio=ratio,
+                davies_bouldin=davies_bouldin(radii, gaps),
+                separation=separation(
+                    dists, labels[picked], self.weights[picked], totals, gaps
+                ),
+            )
+        return scores, labels[self.silhouette_rows]
+
+    def silhouettes(self, labelings: Sequence[Labels]) -> Doubles:
+        """The mean silhouette of each labeling, from one pass over the pairs of rows.
+
+        Rows that share a cluster in every labeling form a cell. Distances are summed
+        by cell, once, and each cluster then adds up its cells.
+        """
+        rows = self.source.rows.subset(self.silhouette_rows, weighted=False)
+        weights, (n, d) = self.weights[self.silhouette_rows], rows.shape
+        # Clusters are numbered on through the labelings, and only if they have rows.
+        labels = np.array([np.unique(each, return_inverse=True)[1] for each in labelings])
+        counts = labels.max(axis=1) + 1
+        starts = counts.cumsum() - counts
+        labels += starts[:, None]
+        members, cells = np.unique(labels, axis=1, return_inverse=True)
+        by_cell = sparse.csr_array((weights, (cells.ravel(), np.arange(n))))
+        cell_numbers = np.indices(members.shape)[1].ravel()
+        by_cluster = sparse.csr_array((np.ones(members.size), (members.ravel(), cell_numbers)))
+        totals = by_cluster @ by_cell.sum(axis=1)
+
+        own, nearest = np.empty((2, *labels.shape))
+        step = max(16, BLOCK_VALUES // max(n, d))
+        for start in range(0, n, step):
+            block = np.arange(start, min(n, start + step))
+            dists = rows.distances(rows.take(block))
+            if rows.spherical:
+                dists *= dists  # twice the cosine distance
+            sums = by_cluster @ (by_cell @ dists)
+            at_home = labels[:, block], block - start
+            own[:, block], sums[at_home] = sums[at_home], np.inf
+            nearest[:, block] = np.minimum.reduceat(sums / totals[:, None], starts)
+
+        others = totals[labels] - np.minimum(weights, self.unit)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            own /= others
+            values = np.nan_to_num((nearest - own) / np.maximum(own, nearest))
+        values[others <= 0] = 0
+        means: Doubles = np.average(values, axis=1, weights=weights)
+        means[(counts < 2) | (others <= 0).all(axis=1)] = np.nan
+        return means
+
+
+def bic(within: float, shares: Doubles, n: float, d: int) -> float:
+    """For round Gaussians of one variance, with each row given to its own cluster.
+
+    `within` is the mean squared distance to the means. As in X-means (Pelleg and Moore
+    2000), the variance is the unbiased estimate. Lower is better.
+    """
+    if not within:
+        return -math.inf
+    k = len(shares)
+    log_variance = math.log(within) - math.log(d * (1 - k / n))
+    entropy = -sum(share * math.log(share) for share in shares.tolist() if share)
+    misfit = n * (d * (math.log(2 * math.pi) + log_variance) + 2 * entropy) + d * (n - k)
+    return float(misfit + k * (d + 1) * math.log(n))
+
+
+def davies_bouldin(radii: Doubles, gaps: Doubles) -> float:
+    return float(((radii + radii[:, None]) / np.sqrt(gaps)).max(axis=1).mean())

@@ -1,0 +1,152 @@
+"""A KMeans fit, one iteration at a time."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kmeansx._engine.lloyd import Lloyd, Result, best_run
+from kmeansx._engine.refine import refine
+from kmeansx._engine.rows import Rows
+from kmeansx._estimators.kmeans import KMeans, solve
+from kmeansx._estimators.parameters import random_stream
+from kmeansx._typing import Data, Doubles, Floating, Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One iteration. Its arrays are its own: later steps leave them as they are.
+
+    Attributes
+    ----------
+    number : int
+        Counted from 1.
+    old_centers : ndarray of shape (n_clusters, n_features)
+        The centers that the rows were assigned to.
+    labels : ndarray of shape (n_samples,)
+        The nearest of `old_centers` to each row.
+    centers : ndarray of shape (n_clusters, n_features)
+        Where the centers then moved.
+    n_changed : int
+        How many labels changed; in the first step, all.
+    sq_shift : float
+        The summed squared movement of the centers.
+    stopped_by : {"labels", "tolerance", "max_iter"} or None
+        Why this step is the last, if it is.
+    """
+
+    number: int
+    old_centers: Floating = field(repr=False)
+    labels: Labels = field(repr=False)
+    centers: Floating = field(repr=False)
+    n_changed: int
+    sq_shift: float
+    stopped_by: Literal["labels", "tolerance", "max_iter"] | None
+    _rows: Rows = field(repr=False)
+
+    @cached_property
+    def inertia(self) -> float:
+        """The inertia of `labels` about `old_centers`. Asking costs a pass over X."""
+        return self._rows.inertia(np.array(self.old_centers, np.float64), self.labels)
+
+
+class Walk:
+    """An iterator over the steps of a fit; see `steps`."""
+
+    def __init__(self, model: KMeans, X: Data, sample_weight: ArrayLike | None) -> None:
+        self._model, self._X = model, X
+        self._source = model._open(X, sample_weight)
+        self._random = random_stream(model.random_state)
+        self._tol = model.tol * self._source.summary.variance
+        self._lloyd = Lloyd(self._source, self._winning_start(), model.max_iter, self._tol)
+        self._iterations = iter(self._lloyd)
+        self._is_over = False
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Step:
+        if self._is_over:
+            raise StopIteration
+        lloyd, source = self._lloyd, self._source
+        old_centers: Floating = lloyd.centers.astype(source.dtype)
+        taken = next(self._iterations)
+        labels = lloyd.run.labels.copy()
+        labels.flags.writeable = False  # the core will index the centers with them
+        step = Step(
+            taken.number,
+            old_centers,
+            labels,
+            lloyd.centers.astype(source.dtype),
+            taken.n_changed,
+            taken.sq_shift,
+            taken.stop,
+            source.rows,
+        )
+        if taken.stop:
+            result = lloyd.finish()
+            if self._model.refine:
+                result = refine(source, result, self._model.max_iter, self._random)
+            self._end(result)
+        return step
+
+    def stop(self) -> KMeans:
+        """End the walk, and return the model, fitted with the centers reached so far."""
+        if not self._is_over:
+            result = self._lloyd.finish()
+            self._end(result._replace(centers=result.centers.copy()))  # it may be `init`
+        return self._model
+
+    def _end(self, result: Result) -> None:
+        self._is_over = True
+        self._model._publish(self._X, self._source, result)
+
+    def _winning_start(self) -> Doubles:
+        model, source = self._model, self._source
+        starts = [
+            model._draw_start(source.rows, model.n_clusters, self._random)
+            for _ in range(model._count_starts(default=10))
+        ]
+        if len(starts) == 1:
+            return starts[0]
+        ends = []
+
+        def run(start: Doubles) -> Result:
+            result = solve(source, start, model.max_iter, self._tol, verbose=0)
+            ends.append(result.centers)
+            return result
+
+        winner = best_run(source, starts, run).centers
+        return next(start for start, end in zip(starts, ends, strict=True) if end is winner)
+
+
+def steps(model: KMeans, X: Data, sample_weight: ArrayLike | None = None) -> Walk:
+    """Fit `model` to X one iteration at a time.
+
+    Returns an iterator of `Step`. After the last step the model is fitted, exactly
+    as by ``model.fit(X)``. To end sooner, call the iterator's ``stop()``, which fits
+    the model with the centers reached so far, and returns it.
+
+    With several starts, all are run first, and the steps are those of the winner.
+    Refinement comes after the last step, and ``stop()`` skips it.
+
+    Examples
+    --------
+    >>> import kmeansx
+    >>> model = kmeansx.KMeans(2, init=[[1], [2]])
+    >>> for step in kmeansx.steps(model, [[1], [2], [3], [10], [11], [12]]):
+    ...     print(step.number, step.labels, step.centers.ravel().tolist())
+    1 [0 1 1 1 1 1] [1.0, 7.6]
+    2 [0 0 0 1 1 1] [2.0, 11.0]
+    3 [0 0 0 1 1 1] [2.0, 11.0]
+    >>> model.inertia_
+    4.0
+    """
+    if not isinstance(model, KMeans):
+        kind = type(model)
+        raise TypeError(
+            f"steps needs a kmeansx.KMeans, not {kind.__module__}.{kind.__qualname__}."
+        )
+    return Walk(model, X, sample_weight)

@@ -1,0 +1,101 @@
+"""Rows colored by cluster, with the centers and the regions that they rule."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from kmeansx._engine.rows import Rows
+from kmeansx._typing import Data, Doubles, Indices, Labels
+from kmeansx.plot._style import (
+    COLORS,
+    assign_styles,
+    axes_or_new,
+    counted,
+    draw_centers,
+    draw_rows,
+)
+from kmeansx.plot._view import MOST_ROWS, View, is_standardized, pick_rows
+
+#: Regions are drawn as an image with this many pixels a side.
+PIXELS = 700
+
+
+def clusters(
+    model: Any,
+    X: Data,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    max_rows: int = MOST_ROWS,
+) -> Axes:
+    """Draw the rows of X in the colors of their clusters, with the numbered centers.
+
+    One column is drawn as a strip, and more than two on their first two principal
+    components. Of more than `max_rows` rows a sample is drawn, in which every
+    cluster appears. `model` is any fitted k-means estimator.
+    """
+    return draw_clusters(model, X, ax, feature_names, max_rows)[0]
+
+
+def regions(
+    model: Any,
+    X: Data,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    max_rows: int = MOST_ROWS,
+) -> Axes:
+    """Draw `clusters` over the regions in which `model` predicts each cluster.
+
+    With more than two columns, the regions are those of the nearest center where the
+    plane of the principal components cuts them. A row that lies off that plane may
+    appear over another cluster's region.
+    """
+    ax, view, styles = draw_clusters(model, X, ax, feature_names, max_rows)
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    middles = (np.arange(PIXELS) + 0.5) / PIXELS
+    grid = np.meshgrid(left + (right - left) * middles, bottom + (top - bottom) * middles)
+    labels = predict_on_page(model, view, np.dstack(grid).reshape(-1, 2))
+    labels = labels.reshape(PIXELS, PIXELS)
+
+    image = (0.75 + 0.25 * COLORS)[styles[labels]]
+    image[1:][labels[1:] != labels[:-1]] = 0.35
+    image[:, 1:][labels[:, 1:] != labels[:, :-1]] = 0.35
+    extent = left, right, bottom, top
+    ax.imshow(image, extent=extent, origin="lower", aspect=ax.get_aspect(), zorder=0)
+    return ax
+
+
+def draw_clusters(
+    model: Any, X: Data, ax: Axes | None, feature_names: Sequence[str] | None, max_rows: int
+) -> tuple[Axes, View, Indices]:
+    labels = np.asarray(model.predict(X))
+    picked = pick_rows(len(labels), max_rows, labels)
+    view = View(model, X, picked, feature_names)
+    centers = view.place(np.asarray(model.cluster_centers_))
+    styles = assign_styles(centers)
+
+    ax = axes_or_new(ax, view.size(6.4, 4.8))
+    draw_rows(ax, view.points, labels[picked], styles)
+    draw_centers(ax, centers, styles)
+    view.label(ax)
+    ax.set_title(f"{counted(len(centers), 'cluster')}, {view.note}")
+    return ax, view, styles
+
+
+def predict_on_page(model: Any, view: View, points: Doubles) -> Labels:
+    if view.n_features > 2:
+        # From within the plane, only a center's place on it and height above it count.
+        centers = np.asarray(model.cluster_centers_)
+        lifted = np.column_stack([view.place(centers), view.heights(centers)])
+        return Rows(np.pad(points, ((0, 0), (0, 1)))).nearest(lifted)
+    rows = points[:, : view.n_features]
+    if is_standardized(model):
+        rows = rows * model.scale_ + model.offset_
+    rows = rows.astype(np.asarray(model.cluster_centers_).dtype)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        return np.asarray(model.predict(rows))

@@ -1,0 +1,152 @@
+"""The assign and move steps of a fit, as panels or an animation."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.animation import FuncAnimation
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+
+from kmeansx._estimators.kmeans import KMeans
+from kmeansx._estimators.steps import steps as walk
+from kmeansx._estimators.validation import to_matrix
+from kmeansx._typing import Data, Doubles, Labels
+from kmeansx.plot._style import (
+    assign_styles,
+    axes_or_new,
+    counted,
+    draw_centers,
+    draw_rows,
+    panels_or_new,
+)
+from kmeansx.plot._view import View, pick_rows
+
+#: Every panel and frame draws the rows again, so there are fewer than in one plot.
+MOST_ROWS = 5000
+MOST_COLUMNS = 4
+
+
+class Scene(NamedTuple):
+    """A step, as it lies on the page."""
+
+    number: int
+    n_changed: int
+    labels: Labels
+    old_centers: Doubles
+    centers: Doubles
+
+
+class Film:
+    """The steps of a fit by a copy of the model."""
+
+    def __init__(
+        self,
+        model: KMeans,
+        X: Data,
+        sample_weight: ArrayLike | None,
+        feature_names: Sequence[str] | None,
+        max_rows: int,
+    ) -> None:
+        model = clone(model)
+        fit = walk(model, X, sample_weight)
+        picked = pick_rows(to_matrix(X).shape[0], max_rows)
+        self.view = view = View(model, X, picked, feature_names)
+        self.scenes = [
+            Scene(
+                step.number,
+                step.n_changed,
+                step.labels[picked],
+                view.place(step.old_centers),
+                view.place(step.centers),
+            )
+            for step in fit
+        ]
+        self.styles = assign_styles(self.scenes[-1].centers)
+        stops = [self.scenes[0].old_centers, *(scene.centers for scene in self.scenes)]
+        everything = np.concatenate([view.points, *stops])
+        self.corners = everything.min(axis=0), everything.max(axis=0)
+
+    def draw(self, ax: Axes, scene: Scene, moved: bool) -> None:
+        ax.update_datalim(self.corners)  # all scenes share their limits
+        ax.margins(0.08)
+        draw_rows(ax, self.view.points, scene.labels, self.styles)
+        if moved:
+            paths = np.stack([scene.old_centers, scene.centers], axis=1)
+            ax.add_collection(LineCollection(list(paths), colors="black", linewidths=1.2))
+            xs, ys = scene.old_centers.T
+            ax.scatter(xs, ys, s=30, c="white", edgecolors="black", zorder=2.5)
+            title = "move the centers"
+        elif scene.number == 1:
+            title = "assign the rows"
+        else:
+            title = f"assign, {counted(scene.n_changed, 'row')} changed"
+        draw_centers(ax, scene.centers if moved else scene.old_centers, self.styles)
+        self.view.label(ax)
+        ax.set_title(f"Step {scene.number}: {title}", size="medium")
+
+
+def steps(
+    model: KMeans,
+    X: Data,
+    *,
+    sample_weight: ArrayLike | None = None,
+    ax: Any = None,
+    feature_names: Sequence[str] | None = None,
+    max_rows: int = MOST_ROWS,
+) -> NDArray[Any]:
+    """Draw how `model` would fit X: a column a step, assigning above and moving below.
+
+    `ax` is a grid of two rows of axes. If the fit has more steps than there are
+    columns, by default four, the first ones and the last are drawn. Returns the axes
+    that were used.
+    """
+    if ax is not None and (np.size(ax) % 2 or not np.size(ax)):
+        raise ValueError(f"ax must hold two rows of axes, not {np.size(ax)} in all.")
+    film = Film(model, X, sample_weight, feature_names, max_rows)
+    n_columns = min(len(film.scenes), MOST_COLUMNS) if ax is None else np.size(ax) // 2
+    scenes = [*film.scenes[:-1][: n_columns - 1], film.scenes[-1]]
+    panels = panels_or_new(ax, (2, n_columns), film.view.size(3.1, 3.1))
+    for unused in panels[:, len(scenes) :].flat:
+        unused.set_axis_off()
+    for (above, below), scene in zip(panels.T, scenes, strict=False):
+        film.draw(above, scene, moved=False)
+        film.draw(below, scene, moved=True)
+    for panel in panels.flat:
+        panel.xaxis.label.set_size("small")
+        panel.yaxis.label.set_size("small")
+        panel.label_outer()
+    return panels[:, : len(scenes)]
+
+
+def animation(
+    model: KMeans,
+    X: Data,
+    *,
+    sample_weight: ArrayLike | None = None,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    max_rows: int = MOST_ROWS,
+    interval: float = 700,
+) -> FuncAnimation:
+    """Animate how `model` would fit X: two frames a step, `interval` milliseconds each.
+
+    Keep the result while it plays. Its ``save("fit.gif")`` writes a file, and its
+    ``to_jshtml()`` gives a player for a notebook.
+    """
+    film = Film(model, X, sample_weight, feature_names, max_rows)
+    stage = axes_or_new(ax, film.view.size(6.4, 4.8))
+    scenery = set(stage.get_children())
+
+    def draw(frame: int) -> list[Artist]:
+        for artist in {*stage.collections, *stage.texts} - scenery:
+            artist.remove()
+        film.draw(stage, film.scenes[frame // 2], moved=bool(frame % 2))
+        return []
+
+    draw(0)
+    figure: Any = stage.figure.figure  # the whole figure, also from a subfigure
+    return FuncAnimation(figure, draw, frames=2 * len(film.scenes), interval=interval)
