@@ -7,17 +7,22 @@ VENV ?= .venv
 PY := $(VENV)/bin/python
 PIP := $(PY) -m pip install --quiet
 PYTEST := $(PY) -m pytest
+PARALLEL := -q --numprocesses auto --maxprocesses 8 --dist worksteal
 C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] tests/*/*.c)
 SOURCES := CMakeLists.txt pyproject.toml $(wildcard src/*.* src/*/*.*)
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+
+# Tests share the cores, so their idle threads must not spin.
+test sanitize avx512 cross packages: export OMP_WAIT_POLICY := passive
 
 # $(call listed,KEYS) prints a list from pyproject.toml, an item a line.
 listed = $(PY) -c 'import tomllib; \
 	print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")'
 
-.PHONY: install demo test bench lint format docs wheel oldest sanitize avx512 cross harden clean
+.PHONY: install demo test bench lint format docs wheel clean
+.PHONY: oldest sanitize avx512 cross packages stress
 .NOTPARALLEL:
-.DELETE_ON_ERROR:
+.SECONDARY:
 
 install: $(VENV)/core
 
@@ -25,7 +30,7 @@ demo: $(VENV)/with-plot install
 	$(PY) examples/photo_palette.py $(ARGS)
 
 test: $(VENV)/with-test install
-	$(PYTEST) -q -n auto $(ARGS)
+	$(PYTEST) $(PARALLEL) $(ARGS)
 
 # The OpenBLAS variables would hold the peers to slower kernels.
 bench: $(VENV)/with-peers install
@@ -46,12 +51,49 @@ format: $(VENV)/with-lint
 docs: $(VENV)/with-docs
 	$(PY) -m mkdocs build --strict $(ARGS)
 
+# The wheel is built from the sdist, which shows that the sdist is complete.
+wheel: $(VENV)/tools
+	$(PIP) auditwheel build patchelf
+	rm -rf dist
+	$(PY) -m build --no-isolation --outdir dist
+	$(PY) -m auditwheel repair --wheel-dir dist dist/*.whl
+	rm dist/*-linux_*.whl
+
+# Other builds, each in an environment of its own.
+
+oldest: $(VENV)/tools
+	$(call listed,["project"]["dependencies"]) | sed 's/>=/==/' > $(VENV)/oldest.txt
+	PIP_CONSTRAINT=$(VENV)/oldest.txt $(MAKE) test VENV=.venv-oldest
+
+# Python itself is not built with the sanitizers: their runtime must load first, and its leaks
+# are not ours. Without --capture=sys, pytest would swallow their report.
+sanitize: OPTIONS := KMEANSX_SANITIZE=ON;KMEANSX_CHECK_BOUNDS=ON
+sanitize: export CC := gcc
+sanitize: .venv-sanitize/variant
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+		.venv-sanitize/bin/python -m pytest $(PARALLEL) --capture=sys tests/core $(ARGS)
+
+avx512: OPTIONS := KMEANSX_EMULATE_AVX512=ON
+avx512: .venv-avx512/variant
+	KMEANSX_ISA=avx512 .venv-avx512/bin/python -m pytest $(PARALLEL) tests/core -k avx512 $(ARGS)
+
+cross: $(VENV)/with-test install
+	$(PYTEST) -q tests/hardening/check_cross.py $(ARGS)
+
+packages: $(VENV)/with-test install wheel
+	$(PYTEST) -q tests/hardening/check_packages.py $(ARGS)
+
+stress: $(VENV)/with-test install
+	$(PYTEST) -q tests/hardening/check_stress.py $(ARGS)
+
 clean:
 	rm -rf build dist site .venv .venv-*
 
 # The set-up. A file in the environment marks each step as done.
 
-EDITABLE = SKBUILD_BUILD_DIR=$(VENV)/build $(PIP) --no-build-isolation --editable
+SITE := import sysconfig; print(sysconfig.get_path("purelib"))
+EDITABLE = --no-build-isolation --config-settings build-dir=$(@D)/build --editable
 
 $(VENV)/tools: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -59,11 +101,11 @@ $(VENV)/tools: pyproject.toml
 	touch $@
 
 $(VENV)/core: $(VENV)/tools $(SOURCES)
-	$(EDITABLE) .
+	$(PIP) $(EDITABLE) .
 	touch $@
 
 $(VENV)/with-%: $(VENV)/tools
-	$(EDITABLE) '.[$*]'
+	$(PIP) $(EDITABLE) '.[$*]'
 	touch $@ $(VENV)/core
 
 # One at a time, because some peers have no build for some platforms.
@@ -71,4 +113,12 @@ $(VENV)/with-peers: $(VENV)/tools | install
 	$(call listed,["project"]["optional-dependencies"]["bench"]) | while read -r package; do \
 		$(PIP) "$$package" || echo "Left out, as it does not install: $$package"; \
 	done
+	touch $@
+
+# Sees the packages of $(VENV), but has its own core, built with $(OPTIONS).
+.venv-%/variant: $(VENV)/with-test $(SOURCES)
+	$(PY) -m venv --without-pip $(@D)
+	$(PY) -c '$(SITE)' > "$$($(@D)/bin/python -c '$(SITE)')/shared.pth"
+	SKBUILD_CMAKE_DEFINE='$(OPTIONS)' $(@D)/bin/python -m pip install --quiet \
+		--no-deps --ignore-installed $(EDITABLE) .
 	touch $@

@@ -1,0 +1,62 @@
+"""Every compiler and CPU gives the same bits, without warnings. Runs on x86-64 Linux."""
+
+from functools import cache
+
+import pytest
+
+from tests.hardening.commands import ROOT, run
+
+BUILDS = {
+    "gcc": ["-DCMAKE_C_COMPILER=gcc"],
+    "clang": ["-DCMAKE_C_COMPILER=clang"],
+    "aarch64": [
+        "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
+        "-DCMAKE_SYSTEM_NAME=Linux",
+        "-DCMAKE_SYSTEM_PROCESSOR=aarch64",
+    ],
+}
+X86 = ["qemu-x86_64", "-cpu"]
+ARM = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu"]
+
+
+@cache
+def program(build):
+    folder = ROOT / "build" / "cross" / build
+    options = ["-GNinja", "-DCMAKE_BUILD_TYPE=Release", "-DKMEANSX_WERROR=ON", *BUILDS[build]]
+    run("cmake", "-S", ROOT, "-B", folder, *options)
+    run("cmake", "--build", folder)
+    return folder / "digests"
+
+
+def digests(build, *emulator):
+    """The instruction sets that ran, and each distinct pair of a case and its digest."""
+    lines = [line.split() for line in run(*emulator, program(build)).splitlines()]
+    return {line[1] for line in lines}, {(line[0], line[3]) for line in lines}
+
+
+@pytest.fixture(scope="module")
+def native():
+    return digests("gcc")
+
+
+def test_screens_and_instruction_sets_agree(native):
+    _, results = native
+    assert len(results) == len(dict(results)) > 0
+
+
+def test_clang_gives_the_same_bits(native):
+    assert digests("clang") == native
+
+
+@pytest.mark.parametrize(
+    ("build", "emulator", "isas"),
+    [
+        pytest.param("gcc", [*X86, "Nehalem"], {"baseline"}, id="no AVX"),
+        pytest.param("gcc", [*X86, "SandyBridge"], {"baseline"}, id="no AVX2"),
+        pytest.param("gcc", [*X86, "Haswell"], {"baseline", "avx2"}, id="no AVX-512"),
+        pytest.param("aarch64", [*ARM, "cortex-a53"], {"baseline"}, id="no dot product"),
+        pytest.param("aarch64", [*ARM, "max"], {"baseline", "neon"}, id="dot product"),
+    ],
+)
+def test_other_cpus_give_the_same_bits(native, build, emulator, isas):
+    assert digests(build, *emulator) == (isas, native[1])

@@ -1,0 +1,205 @@
+/* Runs the core without Python, so that an emulator can: check_cross.py compares the output.
+ * Each line is "case instruction-set precision digest", and a case has one right digest. */
+#include "core.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { N = 300, MOST_D = 131, MOST_K = 70, TRIALS = 5, ITERATIONS = 4, GROUP = 16, LIMBS = 4 };
+enum { PADDED = (N + KX_PADDING - 1) / KX_PADDING * KX_PADDING, WIDTH = MOST_D + 8 };
+
+typedef struct {
+    const char *name;
+    int64_t d, k;
+    kx_dtype dtype;
+    double spread; /* of the clusters, each of which is 1 wide */
+    bool weighted, sparse;
+} problem;
+
+static const problem PROBLEMS[] = {
+    {"narrow", 3, 19, KX_FLOAT64, 0},
+    {"weighted", 13, 35, KX_FLOAT64, 2, .weighted = true},
+    {"wide", MOST_D, MOST_K, KX_FLOAT32, 0.5},
+    {"far-apart", 33, 18, KX_FLOAT64, 900},
+    {"ties", 6, 21, KX_UINT8, 0},
+    {"sparse", 90, 37, KX_FLOAT32, 1, .sparse = true},
+    {"sparse-weighted", 17, 5, KX_FLOAT64, 1, .weighted = true, .sparse = true},
+};
+
+static uint64_t random_state, digest;
+static double table[N * MOST_D]; /* the rows, as dense doubles */
+
+static double uniform(void)
+{
+    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
+    return (double)(random_state >> 11) * 0x1p-53;
+}
+
+static void hash(const void *data, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        digest = (digest ^ ((const uint8_t *)data)[i]) * 0x100000001b3u;
+}
+
+static void require(bool holds, const char *what)
+{
+    if (holds) return;
+    fprintf(stderr, "%s failed\n", what);
+    exit(1);
+}
+
+#define RUN(call) require((call) == KX_OK, #call)
+
+/* So that the precision under test runs to the end, however loose it is. */
+static kx_screen *with_credit(kx_screen *screen)
+{
+    screen->credit = 1e15;
+    return screen;
+}
+
+static kx_rows make_rows(const problem *p)
+{
+    static union {
+        double doubles[N * MOST_D];
+        float floats[N * MOST_D];
+        uint8_t bytes[N * MOST_D];
+    } values;
+    static int32_t columns[N * MOST_D];
+    static int64_t starts[N + 1];
+    static double weights[N];
+
+    int64_t stored = 0;
+    for (int64_t i = 0; i < N; starts[++i] = stored) {
+        weights[i] = i % 9 == 4 ? 0 : uniform();
+        for (int32_t j = 0; j < p->d; j++) {
+            double *x = &table[i * p->d + j];
+            *x = p->spread * ((i % 7 * j) % 3 - 1) + uniform();
+            if (p->sparse && uniform() < 0.8) {
+                *x = 0;
+                continue;
+            }
+            if (p->dtype == KX_FLOAT64) values.doubles[stored] = *x;
+            if (p->dtype == KX_FLOAT32) *x = values.floats[stored] = (float)*x;
+            if (p->dtype == KX_UINT8) *x = values.bytes[stored] = (uint8_t)(3 * *x);
+            columns[stored++] = j;
+        }
+    }
+    return (kx_rows){N,
+                     p->d,
+                     p->dtype,
+                     &values,
+                     p->sparse ? columns : NULL,
+                     p->sparse ? starts : NULL,
+                     p->weighted ? weights : NULL};
+}
+
+static void seed(const kx_kernels *isa, const kx_rows *rows, kx_screen *screen, int64_t k,
+                 double *centers)
+{
+    static double draws[MOST_K * TRIALS], sq_dists[N + KX_PADDING];
+    static float dists[N + KX_PADDING];
+    static int32_t owners[N + KX_PADDING];
+    int64_t chosen[MOST_K] = {1};
+    for (int i = 0; i < MOST_K * TRIALS; i++) draws[i] = uniform();
+    kx_seeding state = {chosen, 0, sq_dists, dists, owners};
+    while (state.done < k) {
+        kx_status status = isa->seed(rows, with_credit(screen), draws, TRIALS, k, &state);
+        require(status == KX_OK || status == KX_LOOSE_SCREEN, "seeding");
+    }
+    hash(chosen, sizeof chosen);
+    for (int64_t c = 0; c < k; c++)
+        memcpy(centers + c * rows->d, table + chosen[c] * rows->d, rows->d * sizeof *centers);
+}
+
+/* Takes centers[0] as the start, and fills in the others. */
+static void iterate(const kx_kernels *isa, const kx_rows *rows, kx_screen *screen, int64_t k,
+                    double centers[][MOST_K * MOST_D], int32_t *labels)
+{
+    static float upper[PADDED], lower[(MOST_K / GROUP + 1) * PADDED];
+    static double limbs[MOST_K * LIMBS * WIDTH];
+    double splitters[LIMBS], weights[MOST_K], sq_shifts[MOST_K], inertia;
+    int32_t order[MOST_K];
+
+    /* Values are below 2^10, and 2^10 rows leave each limb 42 bits. */
+    for (int limb = 0; limb < LIMBS; limb++)
+        splitters[limb] = ldexp(1.5, 11 - 42 * (limb + 1) + 52);
+    memset(limbs, 0, sizeof limbs);
+    memset(labels, -1, N * sizeof *labels);
+    kx_sums sums = {k, LIMBS, rows->d / 8 * 8 + 8, limbs, splitters, 0x1p10};
+    kx_assignment state = {.labels = labels, .group_size = k, .upper = upper, .lower = lower};
+    if (screen->records && k > GROUP) {
+        RUN(kx_group_centers(centers[0], k, rows->d, GROUP, order));
+        state.order = order, state.group_size = GROUP;
+    }
+    for (int i = 0; i < ITERATIONS; state.previous = centers[i++]) {
+        RUN(isa->assign(rows, with_credit(screen), centers[i], k, &state, &sums));
+        RUN(isa->measure(rows, centers[i], k, labels, NULL, &inertia));
+        RUN(isa->means(&sums, rows->d, false, rows->dtype == KX_FLOAT32, centers[i], centers[i + 1],
+                       weights, sq_shifts));
+        hash(labels, N * sizeof *labels);
+        hash(&inertia, sizeof inertia);
+        hash(centers[i + 1], k * rows->d * sizeof(double));
+        hash(sq_shifts, k * sizeof *sq_shifts);
+    }
+    require(screen->precision == KX_UNSCREENED || state.screened > 0, "screening");
+}
+
+/* Distances are promised to be accurate, but not to have the same bits everywhere. */
+static void check_transform(const kx_kernels *isa, const kx_rows *rows, const double *centers,
+                            int64_t k)
+{
+    static double doubles[N * MOST_K];
+    static float floats[N * MOST_K];
+    RUN(isa->transform(rows, centers, k, false, doubles));
+    RUN(isa->transform(rows, centers, k, true, floats));
+    for (int64_t i = 0; i < N * k; i++) {
+        const double *x = table + i / k * rows->d, *c = centers + i % k * rows->d;
+        double sq_dist = 0;
+        for (int64_t j = 0; j < rows->d; j++) sq_dist += (x[j] - c[j]) * (x[j] - c[j]);
+        double dist = sqrt(sq_dist);
+        require(fabs(doubles[i] - dist) <= 1e-8 * dist, "transform to doubles");
+        require(fabs(floats[i] - dist) <= 1e-5 * dist, "transform to floats");
+    }
+}
+
+static void solve(const kx_kernels *isa, const problem *p, kx_precision precision)
+{
+    static int32_t records[N * (MOST_D + 3) + KX_PADDING], labels[N];
+    static double centers[ITERATIONS + 1][MOST_K * MOST_D];
+    double origin[MOST_D], mean[MOST_D], counts[MOST_K] = {0}, *last = centers[ITERATIONS];
+    random_state = digest = 1;
+    kx_rows rows = make_rows(p);
+
+    kx_summary summary = {.mean = mean};
+    RUN(isa->summarize(&rows, &summary));
+    hash(&summary.scatter, sizeof summary.scatter);
+
+    kx_screen screen = {.precision = precision, .origin = origin};
+    if (precision != KX_UNSCREENED && !p->sparse) screen.records = records;
+    RUN(isa->frame(&rows, &screen));
+    seed(isa, &rows, &screen, p->k, centers[0]);
+    iterate(isa, &rows, &screen, p->k, centers, labels);
+
+    /* A mini-batch step: one pass that keeps neither records nor bounds. */
+    screen.records = NULL, screen.encoded = false;
+    memset(labels, -1, sizeof labels);
+    kx_assignment single = {.labels = labels, .group_size = p->k};
+    RUN(isa->assign(&rows, with_credit(&screen), last, p->k, &single, NULL));
+    RUN(isa->absorb(&rows, 1, labels, &(kx_running_means){p->k, last, counts}));
+    hash(last, p->k * p->d * sizeof *last);
+
+    if (precision == KX_UNSCREENED) check_transform(isa, &rows, centers[0], p->k);
+    printf("%s %s %d %016llx\n", p->name, isa->name, precision, (unsigned long long)digest);
+}
+
+int main(void)
+{
+    const kx_kernels *isa;
+    for (int index = 0; (isa = kx_supported_kernels(index)); index++)
+        for (const problem *p = PROBLEMS; p < PROBLEMS + sizeof PROBLEMS / sizeof *p; p++)
+            for (int precision = p->sparse ? KX_FLOATS : KX_BYTES; precision <= KX_UNSCREENED;
+                 precision++)
+                solve(isa, p, precision);
+}
