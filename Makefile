@@ -48,8 +48,8 @@ format: $(VENV)/with-lint
 	$(PIP) clang-format
 	$(VENV)/bin/clang-format -i $(C_FILES)
 
-docs: $(VENV)/with-docs
-	$(PY) -m mkdocs build --strict $(ARGS)
+docs: $(VENV)/with-docs $(VENV)/with-lint
+	NO_MKDOCS_2_WARNING=1 $(PY) -m mkdocs build --strict $(ARGS)
 
 # The wheel is built from the sdist, which shows that the sdist is complete.
 wheel: $(VENV)/tools
@@ -71,7 +71,7 @@ sanitize: OPTIONS := KMEANSX_SANITIZE=ON;KMEANSX_CHECK_BOUNDS=ON
 sanitize: export CC := gcc
 sanitize: .venv-sanitize/variant
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+		ASAN_OPTIONS=detect_leaks=0:malloc_context_size=5 UBSAN_OPTIONS=print_stacktrace=1 \
 		.venv-sanitize/bin/python -m pytest $(PARALLEL) --capture=sys tests/core $(ARGS)
 
 avx512: OPTIONS := KMEANSX_EMULATE_AVX512=ON
@@ -119,6 +119,6 @@ $(VENV)/with-peers: $(VENV)/tools | install
 .venv-%/variant: $(VENV)/with-test $(SOURCES)
 	$(PY) -m venv --without-pip $(@D)
 	$(PY) -c '$(SITE)' > "$$($(@D)/bin/python -c '$(SITE)')/shared.pth"
-	SKBUILD_CMAKE_DEFINE='$(OPTIONS)' $(@D)/bin/python -m pip install --quiet \
-		--no-deps --ignore-installed $(EDITABLE) .
+	SKBUILD_CMAKE_DEFINE='$(OPTIONS)' SKBUILD_INSTALL_STRIP=false \
+		$(@D)/bin/python -m pip install --quiet --no-deps --ignore-installed $(EDITABLE) .
 	touch $@
