@@ -16,8 +16,8 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 test sanitize avx512 cross packages: export OMP_WAIT_POLICY := passive
 
 # $(call listed,KEYS) prints a list from pyproject.toml, an item a line.
-listed = $(PY) -c 'import tomllib; \
-	print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")'
+listed = $(PYTHON) -c \
+	'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")'
 
 .PHONY: install demo test bench lint format docs wheel clean
 .PHONY: oldest sanitize avx512 cross packages stress
@@ -61,9 +61,10 @@ wheel: $(VENV)/tools
 
 # Other builds, each in an environment of its own.
 
-oldest: $(VENV)/tools
-	$(call listed,["project"]["dependencies"]) | sed 's/>=/==/' > $(VENV)/oldest.txt
-	PIP_CONSTRAINT=$(VENV)/oldest.txt $(MAKE) test VENV=.venv-oldest
+oldest:
+	mkdir -p build
+	$(call listed,["project"]["dependencies"]) | sed 's/>=/==/' > build/oldest.txt
+	PIP_CONSTRAINT=build/oldest.txt $(MAKE) test VENV=.venv-oldest
 
 # Python itself is not built with the sanitizers: their runtime must load first, and its leaks
 # are not ours. Without --capture=sys, pytest would swallow their report.
@@ -96,7 +97,9 @@ SITE := import sysconfig; print(sysconfig.get_path("purelib"))
 EDITABLE = --no-build-isolation --config-settings build-dir=$(@D)/build --editable
 
 $(VENV)/tools: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "kmeansx needs Python 3.11 or newer: try make PYTHON=python3.12"; exit 1; }
+	test -f $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
 	$(call listed,["build-system"]["requires"]) | $(PIP) cmake ninja -r /dev/stdin
 	touch $@
 
