@@ -264,13 +264,13 @@ def transform(Matrix X, const double[:, ::1] centers, real[:, ::1] dists):
     check(status)
 
 
-def shortlist(Matrix X, const double[:, ::1] centers, real[:, ::1] dists,
-              int32_t[:, ::1] shortlists):
+def shortlist(Matrix X, const double[:, ::1] centers, const double[::1] scales,
+              real[:, ::1] dists, int32_t[:, ::1] shortlists):
     cdef int64_t k = X.count(centers)
     assert 0 < shortlists.shape[1] <= k
     with nogil:
-        status = kernels.shortlist(&X.rows, &centers[0, 0], k, real is float, &dists[0, 0],
-                                   shortlists.shape[1], &shortlists[0, 0])
+        status = kernels.shortlist(&X.rows, &centers[0, 0], k, &scales[0], real is float,
+                                   &dists[0, 0], shortlists.shape[1], &shortlists[0, 0])
     check(status)
 
 

@@ -140,9 +140,11 @@ typedef struct {
     /* All n * k distances, as floats or doubles. */
     kx_status (*transform)(const kx_rows *rows, const double *centers, int64_t k, bool as_float,
                            void *dists);
-    /* Each row's `length` nearest centers, in index order, given `transform`'s distances. */
-    kx_status (*shortlist)(const kx_rows *rows, const double *centers, int64_t k, bool as_float,
-                           const void *dists, int64_t length, int32_t *shortlists);
+    /* Each row's `length` nearest centers, in index order, given `transform`'s distances. These
+     * count times their center's scale, which is from 1/2 to 1. */
+    kx_status (*shortlist)(const kx_rows *rows, const double *centers, int64_t k,
+                           const double *scales, bool as_float, const void *dists, int64_t length,
+                           int32_t *shortlists);
     /* Moves single rows to clusters on their shortlists, while that lowers the inertia. */
     kx_status (*hartigan)(const kx_rows *rows, const kx_clustering *clustering,
                           const int32_t *shortlists, int64_t length, int64_t most_sweeps);

@@ -101,8 +101,8 @@ cdef extern from "core.h" nogil:
         kx_status seed(const kx_rows *, kx_screen *, const double *, int64_t, int64_t,
                        kx_seeding *) nogil
         kx_status transform(const kx_rows *, const double *, int64_t, bool, void *) nogil
-        kx_status shortlist(const kx_rows *, const double *, int64_t, bool, const void *,
-                            int64_t, int32_t *) nogil
+        kx_status shortlist(const kx_rows *, const double *, int64_t, const double *, bool,
+                            const void *, int64_t, int32_t *) nogil
         kx_status hartigan(const kx_rows *, const kx_clustering *, const int32_t *, int64_t,
                            int64_t) nogil
         kx_status swap(const kx_rows *, const kx_clustering *, kx_search) nogil

@@ -8,10 +8,13 @@ enum { SHORTLIST_BLOCK = 64 };
 /* Covers the error of two of `transform`'s distances: relative, and from a float's underflow. */
 #define ROUGH_SLACK 0x1p-15
 #define ROUGH_FLOOR 0x1p-140
+/* A float that overflowed may stand for any scaled distance above this. */
+#define ROUGH_CEILING 0x1p126
 
 typedef struct {
     const kx_rows *rows;
     center_set centers;
+    const double *scales;
     bool as_float;
     const void *dists;
     int64_t length;
@@ -53,7 +56,8 @@ static void settle_shortlist(const shortlist_job *job, const shortlist_worker *w
                              int64_t count)
 {
     row_view row = read_row(job->rows, i, w->buffer);
-    for (int64_t c = 0; c < count; c++) w->dists[c] = sq_dist(row, &job->centers, w->close[c]);
+    for (int64_t c = 0; c < count; c++)
+        w->dists[c] = sqrt(sq_dist(row, &job->centers, w->close[c])) * job->scales[w->close[c]];
     double last = ranked_value(w->dists, count, job->length, w->least);
     int64_t ties = 0, kept = 0;
     for (int64_t place = 0; place < job->length; place++) ties += w->least[place] == last;
@@ -69,9 +73,11 @@ static kx_status list_block(void *shared, void *worker, int64_t block)
     const kx_rows rough = {.dtype = job->as_float ? KX_FLOAT32 : KX_FLOAT64, .values = job->dists};
     int64_t k = job->centers.k, end = lesser(job->rows->n, (block + 1) * SHORTLIST_BLOCK);
     for (int64_t i = block * SHORTLIST_BLOCK; i < end; i++) {
-        const double *dists = read_values(&rough, i * k, k, w->dists);
+        const double *unscaled = read_values(&rough, i * k, k, w->dists);
+        double *dists = w->dists;
+        for (int64_t c = 0; c < k; c++) dists[c] = unscaled[c] * job->scales[c];
         double limit = ranked_value(dists, k, job->length, w->least) * (1 + ROUGH_SLACK);
-        if (job->as_float) limit = (float)(limit + ROUGH_FLOOR); /* overflows where they did */
+        if (job->as_float) limit = limit < ROUGH_CEILING ? limit + ROUGH_FLOOR : INFINITY;
         int64_t count = 0;
         for (int32_t c = 0; c < k; c++) w->close[count] = c, count += dists[c] <= limit;
         if (count > job->length) settle_shortlist(job, w, i, count);
@@ -80,11 +86,12 @@ static kx_status list_block(void *shared, void *worker, int64_t block)
     return KX_OK;
 }
 
-static kx_status shortlist(const kx_rows *rows, const double *centers, int64_t k, bool as_float,
-                           const void *dists, int64_t length, int32_t *shortlists)
+static kx_status shortlist(const kx_rows *rows, const double *centers, int64_t k,
+                           const double *scales, bool as_float, const void *dists, int64_t length,
+                           int32_t *shortlists)
 {
     kx_arena arena = {0};
-    shortlist_job job = {rows, .as_float = as_float, dists, length, shortlists};
+    shortlist_job job = {rows, .scales = scales, as_float, dists, length, shortlists};
     kx_status status = open_centers(&job.centers, centers, k, rows, &arena);
     if (!status)
         status =

@@ -1,42 +1,63 @@
-"""Searches that move single rows between clusters; the core does the work."""
+"""The searches that move single rows between clusters. The core does the work."""
 
 import numpy as np
 from numpy.random import RandomState
 
 from kmeansx import _core
+from kmeansx._engine.lloyd import Result
+from kmeansx._engine.refine.descent import centers_of, descend
+from kmeansx._engine.refine.shortlists import shortlists
 from kmeansx._engine.rows import Rows
-from kmeansx._typing import Doubles, Labels
+from kmeansx._engine.source import MemorySource
+from kmeansx._typing import Doubles
 
-#: The most distances held at once.
-BLOCK_VALUES = 1 << 21
-SHORTLIST = 5
-MOST_SWEEPS = 30
-MOST_WORK = 5e7
-
-
-def shortlists(rows: Rows, centers: Doubles, length: int) -> Labels:
-    """Each row's `length` nearest centers, in index order."""
-    n, k = rows.shape[0], len(centers)
-    lists = np.empty((n, min(length, k)), np.int32)
-    is_float = rows.dtype is np.float32 and np.array_equal(centers, centers.astype(np.float32))
-    # Each block pays for a pass over the centers.
-    step = max(BLOCK_VALUES // k, 256, rows.shape[1] // 4 if rows.is_sparse else 0)
-    for start in range(0, n, step):
-        block = rows if n <= step else rows.subset(slice(start, start + step), weighted=False)
-        dists = block.distances(centers, np.float32 if is_float else np.float64)
-        _core.shortlist(block.core, centers, dists, lists[start : start + step])
-    return lists
+SHORTLIST, MOST_SWEEPS = 5, 30
+#: The shortlists are drawn up again while a round gains this share.
+LEAST_GAIN, MOST_ROUNDS = 1e-3, 5
+#: In larger clusters single rows hardly move a mean, and a swap is slow to repair.
+MOST_SWAPPED_SIZE, MOST_SWEPT_SIZE = 500, 2000
+MOST_SWAPPED_ROWS = 50_000
+FAILURES_PER_CLUSTER = 10
 
 
-def hartigan(rows: Rows, centers: Doubles, labels: Labels) -> Labels:
-    labels, lists = labels.copy(), shortlists(rows, centers, SHORTLIST)
-    _core.hartigan(rows.core, len(centers), rows.spherical, labels, lists, MOST_SWEEPS)
-    return labels
+def sweep(source: MemorySource, best: Result, max_iter: int) -> Result:
+    """Hartigan's moves, between each row's nearest clusters."""
+    rows, k = source.rows, len(best.centers)
+    for _ in range(MOST_ROUNDS):
+        # A cluster of m rows comes to meet a new one, which pays for m / (m + 1) of the way.
+        sizes = np.bincount(best.labels, minlength=k).clip(1)
+        lists = shortlists(rows, best.centers, SHORTLIST, np.sqrt(sizes / (sizes + 1)))
+        labels = best.labels.copy()
+        _core.hartigan(rows.core, k, rows.spherical, labels, lists, MOST_SWEEPS)
+        result = descend(source, centers_of(source, labels, best.centers), max_iter)
+        goes_on = result.inertia < best.inertia * (1 - LEAST_GAIN)
+        best = result if result.inertia < best.inertia else best
+        if not goes_on:
+            break
+    return best
 
 
-def swaps(rows: Rows, k: int, labels: Labels, random: RandomState) -> Labels:
-    n, d = rows.shape
-    labels, seed = labels.copy(), int(random.randint(2**63, dtype=np.int64))
-    work = min(6e4 * k + n * (600 + 25 * k), MOST_WORK) * 40 / (38 + d)
-    _core.swap(rows.core, k, rows.spherical, labels, seed, 10 * k, work)
-    return labels
+def swap(source: MemorySource, best: Result, random: RandomState) -> Doubles:
+    """Random swaps, each repaired by Hartigan's moves."""
+    rows, n, k = source.rows, source.shape[0], len(best.centers)
+    labels, seed = best.labels.copy(), int(random.randint(2**63, dtype=np.int64))
+    # Distances that take about half as long as ten restarts do in scikit-learn.
+    budget = (60_000 * k + n * (600 + 25 * k)) / distance_cost(rows)
+    budget = min(budget, 1000 * MOST_SWAPPED_ROWS)
+    _core.swap(rows.core, k, rows.spherical, labels, seed, FAILURES_PER_CLUSTER * k, budget)
+    return centers_of(source, labels, best.centers)
+
+
+def distance_cost(rows: Rows) -> float:
+    """The time that a swap takes for each distance, as a multiple of that on two columns."""
+    return (38 + rows.shape[1]) / 40
+
+
+def suits_swaps(rows: Rows, k: int) -> bool:
+    n = rows.shape[0]
+    is_small = n * distance_cost(rows) <= MOST_SWAPPED_ROWS and n <= MOST_SWAPPED_SIZE * k
+    return is_small and not rows.is_sparse
+
+
+def suits_sweeps(rows: Rows, k: int) -> bool:
+    return rows.is_sparse or rows.shape[0] <= MOST_SWEPT_SIZE * k

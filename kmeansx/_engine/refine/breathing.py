@@ -1,0 +1,89 @@
+"""Breathing k-means (Fritzke 2020): add centers where the error is largest, run Lloyd,
+drop as many where they are needed least, and run Lloyd again.
+
+Here centers are dropped by merging the cheapest pairs, which takes no pass over the rows.
+"""
+
+import math
+
+import numpy as np
+from numpy.random import RandomState
+
+from kmeansx._engine.lloyd import Result
+from kmeansx._engine.refine.descent import descend
+from kmeansx._engine.refine.shortlists import shortlists
+from kmeansx._engine.rows import Rows
+from kmeansx._engine.source import MemorySource
+from kmeansx._typing import Doubles
+
+# These keep a search within a few plain fits of the large benchmark sets.
+MOST_BREATHS, MOST_FAILURES = 16, 7
+ITERATIONS_IN, ITERATIONS_OUT = 12, 8
+#: A breath that gains less than this share has failed, and the next is shallower.
+LEAST_GAIN = 1e-3
+FIRST_DEPTH, SHRINKAGE = 1 / 4, 2 / 3
+#: A new center starts this share of the way from an old one to one of its rows.
+OFFSET = 0.1
+MERGE_PARTNERS = 8
+
+
+def breathe(source: MemorySource, best: Result, max_iter: int, random: RandomState) -> Result:
+    rows, k = source.rows, len(best.centers)
+    depth, failures = k * FIRST_DEPTH, 0
+    for _ in range(MOST_BREATHS):
+        start = add_centers(rows, best, math.ceil(depth), random)
+        full = descend(source, start, min(max_iter, ITERATIONS_IN))
+        result = descend(source, merge_centers(rows, full, k), min(max_iter, ITERATIONS_OUT))
+        if result.inertia >= best.inertia * (1 - LEAST_GAIN):
+            depth, failures = depth * SHRINKAGE, failures + 1
+        if result.inertia < best.inertia:
+            best = result
+        if failures == min(MOST_FAILURES, k + 1):
+            break
+    return best
+
+
+def add_centers(rows: Rows, fit: Result, count: int, random: RandomState) -> Doubles:
+    """Split clusters of large error, each toward a row drawn by its share of that."""
+    k = len(fit.centers)
+    errors = rows.sq_dists(fit.centers, fit.labels)
+    if rows.weights is not None:
+        errors *= rows.weights
+    # The noise lets a breath that failed be followed by another one.
+    scores = np.bincount(fit.labels, errors, k) * (1 + random.random_sample(k))
+    split = np.argsort(-scores, kind="stable")[:count]
+    picked = np.empty(count, np.int64)
+    for place, cluster in enumerate(split):
+        members = np.flatnonzero(fit.labels == cluster)
+        running = errors[members].cumsum()
+        share = random.random_sample()
+        picked[place] = (
+            members[running.searchsorted(running[-1] * share)] if len(members) else 0
+        )
+    old = fit.centers[split]
+    return np.vstack([fit.centers, old + (rows.take(picked) - old) * OFFSET])
+
+
+def merge_centers(rows: Rows, fit: Result, k: int) -> Doubles:
+    """Leave k centers, by merging the pairs that add least to the scatter (Ward 1963)."""
+    centers = fit.centers.copy()
+    weights = np.bincount(fit.labels, rows.weights, len(centers)).astype(np.float64)
+    while len(centers) > k:
+        points = Rows(centers)
+        partners = shortlists(points, centers, MERGE_PARTNERS)
+        sq_gaps = np.column_stack([points.sq_dists(centers, c) for c in partners.T.copy()])
+        both = weights[:, None] + weights[partners]
+        shares = weights[partners] / np.where(both > 0, both, 1)
+        costs = sq_gaps * weights[:, None] * shares
+        is_used, dropped = np.zeros(len(centers), bool), []
+        for pair in np.argsort(costs, axis=None, kind="stable"):
+            a, b = pair // partners.shape[1], partners.flat[pair]
+            if a != b and not is_used[a] and not is_used[b]:
+                centers[a] += (centers[b] - centers[a]) * shares.flat[pair]
+                weights[a] += weights[b]
+                is_used[a] = is_used[b] = True
+                dropped.append(b)
+                if len(centers) - len(dropped) == k:
+                    break
+        centers, weights = np.delete(centers, dropped, 0), np.delete(weights, dropped)
+    return centers
