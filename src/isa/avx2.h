@@ -18,6 +18,7 @@ INLINE vd d_min(vd a, vd b) { return _mm256_min_pd(a, b); }
 INLINE vd d_max(vd a, vd b) { return _mm256_max_pd(a, b); }
 INLINE vi i_min(vi a, vi b) { return (vi)_mm256_min_epi32((__m256i)a, (__m256i)b); }
 INLINE vi i_max(vi a, vi b) { return (vi)_mm256_max_epi32((__m256i)a, (__m256i)b); }
+INLINE vd load_widened(const float *from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
 INLINE unsigned lane_bits(vi mask) { return _mm256_movemask_ps((vf)mask); }
 INLINE vi zip_low(vi a, vi b) { return (vi)_mm256_unpacklo_epi32((__m256i)a, (__m256i)b); }
 INLINE vi zip_high(vi a, vi b) { return (vi)_mm256_unpackhi_epi32((__m256i)a, (__m256i)b); }
@@ -34,9 +35,12 @@ INLINE vi dot_shorts(vi sum, vi a, vi b)
     return sum + (vi)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
+/* Given the intrinsic, GCC keeps each sum twice, once for each type of lane. */
 INLINE vi dot_bytes(vi sum, vi row, vi center)
 {
-    return (vi)_mm256_add_epi16((__m256i)sum, _mm256_maddubs_epi16((__m256i)row, (__m256i)center));
+    __m256i products = _mm256_maddubs_epi16((__m256i)row, (__m256i)center);
+    __asm__("vpaddw %1, %0, %0" : "+x"(sum) : "x"(products));
+    return sum;
 }
 
 INLINE vi widen_bytes(vi sum) { return (vi)_mm256_madd_epi16((__m256i)sum, _mm256_set1_epi16(1)); }

@@ -20,6 +20,7 @@ INLINE vd d_min(vd a, vd b) { return _mm512_min_pd(a, b); }
 INLINE vd d_max(vd a, vd b) { return _mm512_max_pd(a, b); }
 INLINE vi i_min(vi a, vi b) { return (vi)_mm512_min_epi32((__m512i)a, (__m512i)b); }
 INLINE vi i_max(vi a, vi b) { return (vi)_mm512_max_epi32((__m512i)a, (__m512i)b); }
+INLINE vd load_widened(const float *from) { return _mm512_cvtps_pd(_mm256_loadu_ps(from)); }
 INLINE unsigned lane_bits(vi mask) { return _mm512_movepi32_mask((__m512i)mask); }
 INLINE vi zip_low(vi a, vi b) { return (vi)_mm512_unpacklo_epi32((__m512i)a, (__m512i)b); }
 INLINE vi zip_high(vi a, vi b) { return (vi)_mm512_unpackhi_epi32((__m512i)a, (__m512i)b); }

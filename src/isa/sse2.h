@@ -18,6 +18,11 @@ INLINE unsigned lane_bits(vi mask) { return _mm_movemask_ps((vf)mask); }
 INLINE vi zip_low(vi a, vi b) { return (vi)_mm_unpacklo_epi32((__m128i)a, (__m128i)b); }
 INLINE vi zip_high(vi a, vi b) { return (vi)_mm_unpackhi_epi32((__m128i)a, (__m128i)b); }
 
+INLINE vd load_widened(const float *from)
+{
+    return _mm_cvtps_pd((vf)_mm_loadl_epi64((const __m128i *)from));
+}
+
 INLINE vi load_quads(const int32_t *const *rows, int64_t word)
 {
     return (vi)_mm_loadu_si128((const __m128i *)(rows[0] + word));

@@ -2,6 +2,7 @@
  *
  *   f_fma, d_fma      a * b + c, fused or not
  *   f_sqrt, d_sqrt, d_min, d_max, i_min, i_max
+ *   load_widened      doubles, from floats in memory
  *   lane_bits         one bit for each lane of a comparison
  *   zip_low, zip_high interleave two vectors, within each 128 bits
  *   load_quads        128 bits from rows[0], rows[4], rows[8], ..., each at a word offset

@@ -7,10 +7,12 @@
 #pragma once
 
 #include "credit.h"
+#include "drift.h"
 #include "scan_dense.h"
 #include "scan_sparse.h"
+#include "sums.h"
 
-/* A block's records stay in the L2 cache while the groups take their turns. */
+/* A block's records stay in the cache while the groups take their turns. */
 enum { BLOCK_BYTES = 1 << 18, FEWEST_BLOCK_ROWS = 256, MOST_BLOCK_ROWS = 4096 };
 
 typedef struct {
@@ -23,7 +25,7 @@ typedef struct {
     int64_t block_rows, n_groups;
     group *groups;
     int32_t *order, *slot_of, *group_of;
-    float *drifts;           /* [k] */
+    float *drifts;           /* how far each center moved */
     int32_t *center_records; /* in slot order */
     sparse_screen sparse;
     _Atomic int64_t changed, screened, measured;
@@ -32,10 +34,10 @@ typedef struct {
 typedef struct {
     contest contest;
     encoder encoder;
-    tile tile;
+    batch batch;
     sums_writer sums;
     uint16_t *list;
-    int32_t *records, *places;
+    int32_t *records;
     float *upper, *lower, *scores; /* the bounds of a pass that keeps none */
     int64_t changed, screened;
 } assign_worker;
@@ -89,27 +91,19 @@ static void start_assigning(void *shared, void *state, kx_arena *arena)
     const assign_job *job = shared;
     assign_worker *w = state;
     int64_t rows = job->block_rows, d = job->rows->d, group_size = job->groups[0].count;
-    int64_t capacity = 4 * rows + (has_records(job) ? TILE_ROWS : 1) * group_size;
-    w->contest = (contest){job->rows,
-                           &job->centers,
-                           job->group_of,
-                           job->screen->scale,
-                           .labels = TAKE(arena, int32_t, rows),
-                           .challengers = TAKE(arena, challenger, capacity),
-                           .capacity = capacity,
-                           .heads = TAKE_ZEROS(arena, int32_t, rows),
-                           .contested = TAKE(arena, uint16_t, rows + 1),
-                           .buffer = TAKE(arena, double, d)};
+    w->contest = (contest){job->rows, &job->centers, job->group_of, .scale = job->screen->scale};
+    if (has_records(job))
+        open_batch(&w->batch, job->screen->precision, d, group_size, job->slot_of, arena);
+    take_contest_memory(&w->contest, rows, greater(w->batch.capacity, 1) * group_size, arena);
     w->list = TAKE(arena, uint16_t, rows + TILE_ROWS);
     if (job->sums.sums.limbs) w->sums = open_sums(&job->sums, arena);
     if (!job->state->upper)
         w->upper = TAKE(arena, float, rows), w->lower = TAKE_ZEROS(arena, float, rows);
     if (job->rows->columns) w->scores = TAKE(arena, float, job->sparse.width);
     if (!has_records(job)) return;
-    w->tile = open_tile(job->screen->precision, d, group_size, arena);
-    w->places = TAKE(arena, int32_t, 2 * group_size + 2);
     if (!job->screen->encoded) w->encoder = open_encoder(job->screen, d, arena);
-    if (!job->screen->records) w->records = TAKE(arena, int32_t, rows * w->tile.words + KX_PADDING);
+    if (!job->screen->records)
+        w->records = TAKE(arena, int32_t, rows * w->batch.tile.words + KX_PADDING);
 }
 
 static void open_block(const assign_job *job, assign_worker *w, int64_t block)
@@ -123,59 +117,32 @@ static void open_block(const assign_job *job, assign_worker *w, int64_t block)
     c->lower_stride = state->upper ? round_up(job->rows->n, KX_PADDING) : 0;
     memcpy(c->labels, state->labels + c->first, c->count * sizeof(int32_t));
     for (int64_t r = c->count; r % LANES; r++) c->labels[r] = 0;
-
-    for (int64_t r = 0; r < c->count; r += LANES) {
-        vf upper = f_all(UNBOUNDED), drifts = {0};
-        if (state->previous) {
-            UNROLL for (int lane = 0; lane < LANES; lane++) drifts[lane] =
-                job->drifts[c->labels[r + lane]];
-            upper = f_fma(f_load(c->upper + r), f_all(1 + 0x1p-22f), drifts);
-        }
-        f_store(c->upper + r, upper);
-    }
-}
-
-/* Loosens a group's bounds, and lists the rows for which they no longer rule it out. */
-static int64_t list_rows(const assign_job *job, const contest *c, float drift, float *lower,
-                         uint16_t *list)
-{
-    const float *upper = c->upper;
-    int64_t count = c->count;
-    uint16_t *end = list;
-    if (!job->state->previous) {
-        for (int64_t r = 0; r < count; r++) list[r] = (uint16_t)r;
-        return count;
-    }
-    for (int64_t r = 0; r < count; r += LANES) {
-        vf bound = f_fma(f_load(lower + r), f_all(1 - 0x1p-22f), f_all(-drift));
-        f_store(lower + r, bound);
-        end = append_lanes(end, lane_bits(bound <= f_load(upper + r)), r);
-    }
-    while (end > list && end[-1] >= count) end--;
-    return end - list;
 }
 
 static kx_status screen_block(assign_job *job, assign_worker *w)
 {
     contest *c = &w->contest;
     const kx_screen *screen = job->screen;
-    int32_t *records = screen->records ? screen->records + c->first * w->tile.words : w->records;
+    int32_t *records =
+        screen->records ? screen->records + c->first * w->batch.tile.words : w->records;
     kx_status status = KX_OK;
     if (has_records(job) && !screen->encoded)
         status = encode_block(&w->encoder, job->rows, c->first, c->count, records);
 
-    /* A contest that is settled early writes to the bounds of groups still to come. */
-    for (int64_t g = 0; c->lower_stride && !job->state->previous && g < job->n_groups; g++)
-        memset(c->lower + g * c->lower_stride, 0, round_up(c->count, LANES) * sizeof(float));
+    bool has_bounds = job->state->previous;
+    if (has_bounds)
+        raise_upper_bounds(c, job->drifts);
+    else
+        clear_bounds(c, job->n_groups, w->list);
     for (int64_t index = 0; !status && index < job->n_groups; index++) {
         const group *g = &job->groups[index];
         float *lower = c->lower + index * c->lower_stride;
-        int64_t count = list_rows(job, c, g->drift, lower, w->list);
+        int64_t count = has_bounds ? lower_and_list(c, lower, g->drift, w->list) : c->count;
         w->screened += count * g->count;
         if (job->rows->columns)
             status = scan_sparse(c, &job->sparse, w->list, count, w->scores);
         else
-            scan_group(c, &w->tile, records, g, job->slot_of, lower, w->list, count, w->places);
+            scan_group(&w->batch, c, g, records, lower, w->list, count);
     }
     if (!status) settle(c);
     return status;

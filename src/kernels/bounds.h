@@ -54,28 +54,32 @@ static center_errors ready_centers(int32_t *records, int64_t count, kx_precision
     return errors;
 }
 
-/* One vector of rows against a run of centers. */
+/* What the bounds need of one vector of rows. */
 typedef struct {
     vf reach, error;
     vf shortfall; /* how far a score can lie below r^2, beyond the slack */
-    center_errors centers;
-} error_model;
+} row_header;
 
-INLINE error_model model_errors(const tile *t, int v, center_errors centers)
+INLINE row_header tile_header(const tile *t, int v)
 {
     vf reach = (vf)t->vectors[v][REACH];
     if (t->precision == KX_FLOATS)
-        return (error_model){reach, f_fma(reach, f_all(FLOAT_ERROR), f_all(FLOOR)), {0}, centers};
+        return (row_header){reach, f_fma(reach, f_all(FLOAT_ERROR), f_all(FLOOR)), {0}};
     /* Twice the discount on |x|^2 + |c|^2, where |c|^2 <= 2 |x|^2 + 2 r^2. */
-    vf shortfall = reach * reach * (6 * NORM_DISCOUNT);
-    return (error_model){reach, (vf)t->vectors[v][ERROR] + FLOOR, shortfall, centers};
+    return (row_header){reach, (vf)t->vectors[v][ERROR] + FLOOR,
+                        reach * reach * (6 * NORM_DISCOUNT)};
 }
+
+typedef struct {
+    row_header rows;
+    center_errors centers;
+} error_model;
 
 /* Bounds e_x + e_c for the centers whose true distance, or r, is at most `dist`. */
 INLINE vf error_within(const error_model *m, vf dist)
 {
-    vf by_norm = (m->reach + m->error + dist) * m->centers.relative;
-    return m->error + f_min(by_norm, f_all(m->centers.largest));
+    vf by_norm = (m->rows.reach + m->rows.error + dist) * m->centers.relative;
+    return m->rows.error + f_min(by_norm, f_all(m->centers.largest));
 }
 
 INLINE vf root_of(vf score) { return f_sqrt(f_max(score, f_all(FLOOR * FLOOR / 64))); }
@@ -90,14 +94,13 @@ INLINE vf lower_bound(const error_model *m, vf score)
 /* The center with this score is no farther. */
 INLINE vf upper_bound(const error_model *m, vf score)
 {
-    vf r = root_of(f_max(score, (vf){0}) + m->shortfall) * (1 + 2 * m->centers.slack);
+    vf r = root_of(f_max(score, (vf){0}) + m->rows.shortfall) * (1 + 2 * m->centers.slack);
     vf bound = r + error_within(m, r);
-    return f_select(m->reach + bound < FAR, bound, f_all(UNBOUNDED));
+    return f_select(m->rows.reach + bound < FAR, bound, f_all(UNBOUNDED));
 }
 
-/* A center that scores above this is farther than `dist`, given the error within `dist`. */
-INLINE vf score_limit(const error_model *m, vf dist, vf error)
+/* A center that scores above the square of this is farther than `dist`. */
+INLINE vf largest_root(const error_model *m, vf dist)
 {
-    vf r = (dist + error) * (1 + 2 * m->centers.slack);
-    return r * r;
+    return (dist + error_within(m, dist)) * (1 + 2 * m->centers.slack);
 }

@@ -1,17 +1,21 @@
 /* Settles the rows of a block for which the screen could not confirm the current label.
  *
- * A screen lists a challenger for every center, other than the row's own, that it cannot rule
- * out. Those that the row's final upper bound rules out are dropped; the rest meet the row's own
- * center at the exact distance. Every loser goes back into the lower bound of its group. */
+ * A screen lists a challenger for every center that it cannot rule out; it may leave out the
+ * row's own. Those that the row's final upper bound rules out are dropped, and the rest meet the
+ * row's own center at the exact distance. Every loser goes back into its group's lower bound. */
 #pragma once
 
 #include "bounds.h"
-#include "sums.h"
+#include "exact.h"
 
 typedef struct {
-    int32_t center, next; /* `next` links one row's challengers, and ends with -1 */
-    float lower;
-    uint16_t row;
+    int32_t row, center;
+    union {
+        struct {
+            float score, margin; /* the distance is at least sqrt(score) - margin */
+        };
+        double sq_dist; /* once it is measured */
+    };
 } challenger;
 
 /* Rows count from the block's first. */
@@ -26,79 +30,105 @@ typedef struct {
     float *upper, *lower;
     int64_t lower_stride;
 
-    challenger *challengers;
+    challenger *challengers; /* with room past the capacity for each row's own center */
     int64_t n_challengers, capacity;
-    int32_t *heads; /* each row's first challenger, plus 1; all 0 between calls */
-    uint16_t *contested;
+    int32_t *entrants; /* how many each row has; all 0 between calls */
+    double *least;     /* each row's best squared distance */
+    int32_t *scratch;  /* a word for each row, or each center of a group */
     double *buffer;
     int64_t measured, relabeled;
 } contest;
 
-INLINE void challenge(contest *c, int64_t row, int32_t center, float lower)
+/* `most_at_once` is the most challengers that a screen lists between calls of `make_room`. */
+static void take_contest_memory(contest *c, int64_t rows, int64_t most_at_once, kx_arena *arena)
 {
-    c->challengers[c->n_challengers++] = (challenger){center, -1, lower, (uint16_t)row};
+    c->capacity = 4 * rows + most_at_once;
+    c->challengers = TAKE(arena, challenger, c->capacity + rows + 1);
+    c->labels = TAKE(arena, int32_t, rows);
+    c->entrants = TAKE_ZEROS(arena, int32_t, rows);
+    c->least = TAKE(arena, double, rows);
+    c->scratch = TAKE(arena, int32_t, greater(rows, most_at_once) + 1);
+    c->buffer = TAKE(arena, double, c->rows->d);
 }
 
-INLINE void record_loser(const contest *c, int64_t row, int32_t center, float lower)
+INLINE void challenge(contest *c, int64_t row, int32_t center, float score, float margin)
 {
-    float *bound = &c->lower[c->group_of[center] * c->lower_stride + row];
+    c->challengers[c->n_challengers++] = (challenger){(int32_t)row, center, {{score, margin}}};
+}
+
+/* Records a lost center's distance; with `lost` false it changes nothing. */
+INLINE void record_loser(const contest *c, challenger ch, float lower, bool lost)
+{
+    float *bound = &c->lower[c->group_of[ch.center] * c->lower_stride + ch.row];
+    int32_t bits = (bits_of(lower) & -(int32_t)lost) | (bits_of(NO_SCORE) & ((int32_t)lost - 1));
+    lower = float_from_bits(bits);
     *bound = lower < *bound ? lower : *bound;
 }
 
-INLINE void settle_row(contest *c, const kx_rows *rows, int64_t r, int32_t next)
+/* Keeps the challengers that the upper bounds allow, and adds the own centers of their rows.
+ * A row that has no label yet takes an unopposed challenger unmeasured. Returns their number. */
+INLINE int64_t find_entrants(const contest *c)
 {
-    row_view row = read_row(rows, c->first + r, c->buffer);
-    int32_t own = c->labels[r], best = own;
-    if (best < 0) best = c->challengers[next].center, next = c->challengers[next].next;
-    double least = sq_dist(row, c->centers, best);
-
-    for (c->measured++; next >= 0; next = c->challengers[next].next, c->measured++) {
-        int32_t center = c->challengers[next].center;
-        double sq = sq_dist(row, c->centers, center);
-        bool wins = (sq < least) | ((sq == least) & (center < best));
-        double losing = sq < least ? least : sq;
-        record_loser(c, r, wins ? best : center, rounded_down(sqrt(losing) * c->scale));
-        best = wins ? center : best;
-        least = sq < least ? sq : least;
+    challenger *all = c->challengers;
+    int32_t *contested = c->scratch;
+    int64_t kept = 0, rows = 0, count = 0;
+    for (int64_t i = 0; i < c->n_challengers; i++) {
+        challenger ch = all[i];
+        float lower = sqrtf(float_from_bits((int32_t)greater(bits_of(ch.score), 0))) - ch.margin;
+        bool is_other = ch.center != c->labels[ch.row], is_out = lower > c->upper[ch.row];
+        if (c->lower_stride) record_loser(c, ch, lower, is_other & is_out);
+        bool enters = is_other & !is_out;
+        all[kept] = ch, kept += enters;
+        contested[rows] = ch.row, rows += enters & !c->entrants[ch.row];
+        c->entrants[ch.row] += enters;
     }
-    c->labels[r] = best;
-    c->upper[r] = rounded_up(sqrt(least) * c->scale);
-    c->relabeled += own >= 0 && best != own;
+    for (int64_t i = 0; i < kept; i++) {
+        challenger ch = all[i];
+        int32_t unopposed = -((c->labels[ch.row] < 0) & (c->entrants[ch.row] == 1));
+        c->labels[ch.row] ^= (c->labels[ch.row] ^ ch.center) & unopposed;
+        c->entrants[ch.row] &= ~unopposed;
+        all[count] = ch, count += !unopposed;
+    }
+    for (int64_t i = 0; i < rows; i++) {
+        int32_t r = contested[i];
+        all[count] = (challenger){r, c->labels[r]};
+        count += (c->entrants[r] > 0) & (c->labels[r] >= 0);
+        c->entrants[r] = 0, c->least[r] = INFINITY;
+    }
+    return count;
 }
 
 /* May be called at any time: the best center so far becomes the row's own. */
 static void settle(contest *shared)
 {
-    contest c = *shared;
+    const contest c = *shared;
     const kx_rows rows = *c.rows;
-    int64_t listed = 0, contested = 0;
-    for (int32_t i = 0; i < c.n_challengers; i++) {
-        challenger *ch = &c.challengers[i];
-        if (ch->lower > c.upper[ch->row]) {
-            record_loser(&c, ch->row, ch->center, ch->lower);
-            continue;
-        }
-        ch->next = c.heads[ch->row] - 1;
-        c.heads[ch->row] = i + 1;
-        c.contested[listed] = ch->row;
-        listed += ch->next < 0;
+    const center_set centers = *c.centers;
+    challenger *all = c.challengers;
+    int64_t count = find_entrants(&c), relabeled = 0;
+
+    for (int64_t i = 0; i < count; i++) {
+        int64_t row = c.first + all[i].row, ahead = c.first + all[ahead_of(i, count, &rows)].row;
+        all[i].sq_dist = row_sq_dist(&rows, row, ahead, &centers, all[i].center, c.buffer);
     }
-    for (int64_t i = 0; i < listed; i++) {
-        uint16_t r = c.contested[i];
-        const challenger *ch = &c.challengers[c.heads[r] - 1];
-        if (c.labels[r] < 0 && ch->next < 0) /* unopposed */
-            c.labels[r] = ch->center, c.heads[r] = 0;
-        else
-            c.contested[contested++] = r;
+    /* Backwards, so that each row's own center comes first. */
+    for (int64_t i = count - 1; i >= 0; i--) {
+        challenger ch = all[i];
+        double least = c.least[ch.row];
+        int32_t best = c.labels[ch.row];
+        int32_t wins = -((ch.sq_dist < least) | ((ch.sq_dist == least) & (ch.center < best)));
+        c.labels[ch.row] = best ^ ((best ^ ch.center) & wins);
+        c.least[ch.row] = ch.sq_dist < least ? ch.sq_dist : least;
+        relabeled += wins & (least < INFINITY);
     }
-    for (int64_t i = 0; i < contested; i++) {
-        if (i + ROWS_AHEAD < contested) prefetch_row(&rows, c.first + c.contested[i + ROWS_AHEAD]);
-        uint16_t r = c.contested[i];
-        settle_row(&c, &rows, r, c.heads[r] - 1);
-        c.heads[r] = 0;
+    for (int64_t i = 0; i < count; i++) {
+        challenger ch = all[i];
+        if (c.lower_stride)
+            record_loser(&c, ch, rounded_down(sqrt(ch.sq_dist) * c.scale),
+                         ch.center != c.labels[ch.row]);
+        c.upper[ch.row] = rounded_up(sqrt(c.least[ch.row]) * c.scale);
     }
-    c.n_challengers = 0;
-    *shared = c;
+    shared->n_challengers = 0, shared->measured += count, shared->relabeled += relabeled;
 }
 
 INLINE void make_room(contest *c, int64_t challengers)

@@ -1,12 +1,15 @@
 /* Decides when a screen is too loose. A coarse screen earns credit for each score that is
  * cheaper than the next finer screen's, and pays for each exact distance that was not needed. It
- * is replaced once it has lost what starting over would cost (the ski-rental rule). */
+ * is replaced once it has lost a share of what starting over would cost: the loss would recur in
+ * every pass to come. */
 #pragma once
 
 #include "exact.h"
 #include "tile.h"
 
 #include <stdatomic.h>
+
+#define PATIENCE 0.25
 
 typedef struct {
     _Atomic int64_t credit;
@@ -19,7 +22,7 @@ static ledger open_ledger(const kx_rows *rows, const kx_screen *screen, int64_t 
 {
     if (rows->columns || screen->precision >= KX_FLOATS) return (ledger){.is_finest = true};
     double finer = score_cycles(screen->precision + 1, rows->d);
-    double restart = (double)rows->d + finer * (double)scores_to_restart;
+    double restart = PATIENCE * ((double)rows->d + finer * (double)scores_to_restart);
     return (ledger){(int64_t)screen->credit,
                     false,
                     finer - score_cycles(screen->precision, rows->d),

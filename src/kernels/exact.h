@@ -14,26 +14,41 @@ INLINE double add_chains(const vd *chains)
     return ((c[0] + c[1]) + (c[2] + c[3])) + ((c[4] + c[5]) + (c[6] + c[7]));
 }
 
-/* Whole eights go through the chains; the rest are then added one by one. */
-INLINE double dense_sq_dist(const double *x, const double *c, int64_t d)
+/* Whole eights go through the chains; the rest are then added one by one. The row at
+ * `ahead`, unless that is NULL, is prefetched at the same pace. */
+INLINE double typed_sq_dist(const void *row, bool is_float, const double *c, int64_t d,
+                            const char *ahead)
 {
+    int64_t size = is_float ? sizeof(float) : sizeof(double);
+    const float *floats = row;
+    const double *doubles = row;
     double total = 0;
     int64_t j = 0;
     if (d >= CHAINS) {
         vd chains[CHAIN_VECTORS] = {0};
         for (; j + CHAINS <= d; j += CHAINS) UNROLL for (int v = 0; v < CHAIN_VECTORS; v++)
             {
-                vd gap = d_load(x + j + v * DOUBLE_LANES) - d_load(c + j + v * DOUBLE_LANES);
+                if (ahead && v == 0) __builtin_prefetch(ahead + j * size);
+                int64_t at = j + v * DOUBLE_LANES;
+                vd gap =
+                    (is_float ? load_widened(floats + at) : d_load(doubles + at)) - d_load(c + at);
                 chains[v] += gap * gap;
             }
         total = add_chains(chains);
     }
+    if (ahead) __builtin_prefetch(ahead + d * size - 1);
     UNROLL for (int rest = 1; rest < CHAINS; rest++, j++)
     {
         if (j == d) break;
-        total += (x[j] - c[j]) * (x[j] - c[j]);
+        double gap = (is_float ? floats[j] : doubles[j]) - c[j];
+        total += gap * gap;
     }
     return total;
+}
+
+INLINE double dense_sq_dist(const double *x, const double *c, int64_t d)
+{
+    return typed_sq_dist(x, false, c, d, NULL);
 }
 
 /* A sum with twice the precision of a double. */
@@ -121,10 +136,27 @@ INLINE double sq_dist(row_view row, const center_set *centers, int64_t c)
                        : dense_sq_dist(row.values, center, row.count);
 }
 
+/* The same, for row i where it lies. Row `ahead` is prefetched. */
+INLINE double row_sq_dist(const kx_rows *rows, int64_t i, int64_t ahead, const center_set *centers,
+                          int64_t c, double *buffer)
+{
+    int64_t d = rows->d;
+    const float *floats = rows->values;
+    const double *doubles = rows->values, *center = centers->values + c * d;
+    if (!floats) __builtin_unreachable(); /* spares the inner loop its test of `ahead` */
+    if (is_plain(rows, KX_FLOAT32))
+        return typed_sq_dist(floats + i * d, true, center, d, (const char *)(floats + ahead * d));
+    if (is_plain(rows, KX_FLOAT64))
+        return typed_sq_dist(doubles + i * d, false, center, d,
+                             (const char *)(doubles + ahead * d));
+    prefetch_row(rows, ahead);
+    return sq_dist(read_row(rows, i, buffer), centers, c);
+}
+
 /* Rough cost of one exact distance, with its row fetched from memory. */
 INLINE double exact_cycles(const kx_rows *rows)
 {
-    return 30 + mean_row_length(rows) * (rows->columns ? 5 : 0.6);
+    return 60 + mean_row_length(rows) * (rows->columns ? 5 : 0.6);
 }
 
 static kx_status find_center_norm(void *job, void *worker, int64_t c)

@@ -24,7 +24,8 @@ static kx_status measure_block(void *shared, void *worker, int64_t block)
     const kx_rows rows = *job.rows;
     double *buffer = *(double **)worker, sum = 0;
     for (int64_t i = block * MEASURE_BLOCK; i < lesser(rows.n, (block + 1) * MEASURE_BLOCK); i++) {
-        double sq = sq_dist(read_row(&rows, i, buffer), &job.centers, job.labels[i]);
+        double sq =
+            row_sq_dist(&rows, i, ahead_of(i, rows.n, &rows), &job.centers, job.labels[i], buffer);
         if (job.sq_dists) job.sq_dists[i] = sq;
         sum += row_weight(&rows, i) * sq;
     }

@@ -20,6 +20,11 @@ INLINE double mean_row_length(const kx_rows *rows)
     return (double)(row_start(rows, rows->n) - row_start(rows, 0)) / (double)rows->n;
 }
 
+INLINE bool is_plain(const kx_rows *rows, kx_dtype dtype)
+{
+    return rows->dtype == dtype && !rows->columns && !rows->factors;
+}
+
 INLINE double row_weight(const kx_rows *rows, int64_t i)
 {
     return rows->weights ? rows->weights[i] : 1;
@@ -85,8 +90,11 @@ INLINE void prefetch(const void *start, int64_t bytes)
     __builtin_prefetch((const char *)start + lesser(bytes, MOST) - 1);
 }
 
-/* How far ahead to prefetch in a list of rows. */
-enum { ROWS_AHEAD = 4 };
+/* The place in a list of `count` rows to prefetch, while working on place i. */
+INLINE int64_t ahead_of(int64_t i, int64_t count, const kx_rows *rows)
+{
+    return lesser(count - 1, i + (rows->d > 256 ? 2 : rows->d > 32 ? 6 : 16));
+}
 
 INLINE void prefetch_row(const kx_rows *rows, int64_t i)
 {

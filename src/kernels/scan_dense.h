@@ -1,7 +1,11 @@
-/* Screens dense rows against one group of centers: renews their bounds, and lists challengers. */
+/* Screens dense rows against one group of centers: renews their bounds, and lists challengers.
+ * Rows go through in batches, in short loops without branches, which the CPU can overlap. */
 #pragma once
 
 #include "contest.h"
+
+/* A batch's scores stay in the L1 cache. */
+enum { MOST_BATCH_ROWS = 256, MOST_BATCH_SCORES = 4096 };
 
 typedef struct {
     int64_t first, count;   /* its slots: places in the order of the centers */
@@ -12,106 +16,137 @@ typedef struct {
     float drift; /* of the center that moved most */
 } group;
 
-/* What one vector of rows makes of a group. */
 typedef struct {
-    error_model model;
-    vi best, second; /* scores, with the center's place in the low bits */
-    vf upper, error, limit;
-} verdict;
+    tile tile;
+    tile_scores *scores;    /* [tiles][centers] */
+    int64_t capacity;       /* in rows */
+    const int32_t *slot_of; /* maps a label, or -1, to its slot */
+
+    const uint16_t *rows;
+    int64_t count;
+    row_header headers[MOST_BATCH_ROWS / LANES];
+    /* Scores with the center's place in the low bits. `rest` is the best of those that
+     * the lower bound must cover: all but the row's own center and the challengers. */
+    int32_t best[MOST_BATCH_ROWS], rest[MOST_BATCH_ROWS];
+    int32_t own_slots[MOST_BATCH_ROWS];
+    float upper[MOST_BATCH_ROWS], lower[MOST_BATCH_ROWS];
+    float limits[MOST_BATCH_ROWS], margins[MOST_BATCH_ROWS];
+    uint16_t lone[MOST_BATCH_ROWS + 4], several[MOST_BATCH_ROWS + 4]; /* by their challengers */
+} batch;
+
+static void open_batch(batch *b, kx_precision precision, int64_t d, int64_t group_size,
+                       const int32_t *slot_of, kx_arena *arena)
+{
+    b->tile = open_tile(precision, d, arena);
+    b->capacity =
+        round_up(1 + lesser(MOST_BATCH_ROWS - 1, MOST_BATCH_SCORES / (group_size + 1)), TILE_ROWS);
+    b->scores = TAKE(arena, tile_scores, b->capacity / TILE_ROWS * group_size);
+    b->slot_of = slot_of;
+}
 
 /* Scores are compared as integers. That misorders only negative ones, which all count as 0. */
-INLINE void find_two_best(const tile *t, const group *g, verdict *verdicts)
+INLINE void find_two_best(const tile_scores *scores, const group *g, int32_t *best_out,
+                          int32_t *second_out)
 {
     vi best[TILE_VECTORS], second[TILE_VECTORS], place = {0}, kept = i_all(~g->index_mask);
     for (int v = 0; v < TILE_VECTORS; v++) best[v] = second[v] = (vi)f_all(NO_SCORE);
     for (int64_t c = 0; c < g->count; c++, place += 1) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
         {
-            vi score = ((vi)t->scores[c][v] & kept) | place;
+            vi score = ((vi)scores[c].of[v] & kept) | place;
             second[v] = i_min(second[v], i_max(best[v], score));
             best[v] = i_min(best[v], score);
         }
     for (int v = 0; v < TILE_VECTORS; v++)
-        verdicts[v].best = best[v], verdicts[v].second = second[v];
+        i_store(best_out + v * LANES, best[v]), i_store(second_out + v * LANES, second[v]);
 }
 
-/* Lists every center within the limit for these lanes, and returns the best score beyond it. */
-static vi list_close_calls(contest *c, const tile *t, int v, const group *g, const verdict *verdict,
-                           const uint16_t *rows, unsigned lanes, int32_t *places)
+/* `listed` counts the rows of this batch and those after it. */
+static void score_batch(batch *b, const contest *c, const group *g, const int32_t *records,
+                        int64_t listed)
 {
-    vi beyond = (vi)f_all(NO_SCORE), limit = (vi)verdict->limit;
-    int64_t count = 0;
-    for (int32_t place = 0; place < g->count; place++) {
-        vi score = (vi)t->scores[place][v], is_beyond = score > limit;
-        beyond = i_min(beyond, i_select(is_beyond, score, beyond));
-        unsigned close = ~lane_bits(is_beyond) & lanes;
-        places[count] = place, places[count + 1] = (int32_t)close;
-        count += close ? 2 : 0;
+    const int32_t *labels = c->labels, *slot_of = b->slot_of;
+    const float *upper = c->upper;
+    const uint16_t *rows = b->rows;
+    for (int64_t i = 0; i < b->count; i += TILE_ROWS) {
+        tile_scores *scores = b->scores + i / TILE_ROWS * g->count;
+        load_tile(&b->tile, records, rows + i, listed - i);
+        for (int64_t j = i; j < i + TILE_ROWS; j++)
+            b->upper[j] = upper[rows[j]], b->own_slots[j] = slot_of[labels[rows[j]]];
+        score_tile(&b->tile, g->records, g->count, scores);
+        find_two_best(scores, g, b->best + i, b->rest + i);
+        for (int v = 0; v < TILE_VECTORS; v++) b->headers[i / LANES + v] = tile_header(&b->tile, v);
     }
-    for (int64_t i = 0; i < count; i += 2) {
-        int32_t center = g->centers[places[i]];
-        vf r = root_of(t->scores[places[i]][v]) * (1 - g->errors.slack);
-        vf lower = f_min(r - verdict->error, verdict->upper);
-        FOR_EACH_LANE (lane, (unsigned)places[i + 1]) {
-            challenge(c, rows[lane], center, lower[lane]);
-            c->n_challengers -= center == c->labels[rows[lane]];
-        }
-    }
-    return beyond;
 }
 
-/* `slot_of` maps a label, or -1, to its slot. `places` is scratch for two words a center. */
-static void scan_group(contest *c, const tile *t, const int32_t *records, const group *g,
-                       const int32_t *slot_of, float *lower, uint16_t *list, int64_t count,
-                       int32_t *places)
+/* Lists every center within the row's limit, and finds the best score beyond it. */
+static void list_close_calls(batch *b, contest *c, const group *g, int64_t i)
+{
+    const int32_t *scores = (int32_t *)(b->scores + i / TILE_ROWS * g->count) + i % TILE_ROWS;
+    int32_t limit = bits_of(b->limits[i]), rest = bits_of(NO_SCORE), count = 0;
+    int32_t *places = c->scratch;
+    for (int32_t place = 0, end = (int32_t)g->count; place < end; place++) {
+        int32_t score = scores[place * TILE_ROWS];
+        int32_t is_close = -(score <= limit), beyond = (score | is_close) & INT32_MAX;
+        rest = beyond < rest ? beyond : rest;
+        places[count] = place;
+        count -= is_close;
+    }
+    b->rest[i] = rest;
+    for (int32_t p = 0; p < count; p++)
+        challenge(c, b->rows[i], g->centers[places[p]],
+                  float_from_bits(scores[places[p] * TILE_ROWS]), b->margins[i]);
+}
+
+/* Tightens the upper bounds, and lists the centers that they do not rule out. */
+static void judge_batch(batch *b, contest *c, const group *shared)
+{
+    const group g = *shared;
+    uint16_t *lone = b->lone, *several = b->several;
+    for (int64_t i = 0, count = b->count; i < count; i += LANES) {
+        error_model model = {b->headers[i / LANES], g.errors};
+        vi best = i_load(b->best + i), second = i_load(b->rest + i);
+        vf upper = f_min(f_load(b->upper + i), upper_bound(&model, (vf)best));
+        vf top = largest_root(&model, upper), limit = f_min(top * top, f_all(NO_SCORE / 2));
+        vi none = best > (vi)limit, at_most_one = second > (vi)limit;
+        vi is_own = i_load(b->own_slots + i) - (int32_t)g.first == (best & g.index_mask);
+
+        f_store(b->upper + i, upper), f_store(b->limits + i, limit);
+        f_store(b->margins + i, top * (1 + 2 * g.errors.slack) - upper);
+        i_store(b->rest + i, i_select(none, best, second));
+        lone = append_lanes(lone, lane_bits(at_most_one & ~(none | is_own)), i);
+        several = append_lanes(several, ~lane_bits(at_most_one), i);
+    }
+    for (uint16_t *i = b->lone; i < lone && *i < b->count; i++)
+        challenge(c, b->rows[*i], g.centers[b->best[*i] & g.index_mask],
+                  float_from_bits(b->best[*i]), b->margins[*i]);
+    for (uint16_t *i = b->several; i < several && *i < b->count; i++)
+        list_close_calls(b, c, shared, *i);
+}
+
+static void store_bounds(batch *b, const contest *c, center_errors errors, float *lower)
+{
+    const uint16_t *rows = b->rows;
+    float *upper = c->upper;
+    int64_t count = b->count;
+    for (int64_t i = 0; i < count; i += LANES) {
+        error_model model = {b->headers[i / LANES], errors};
+        f_store(b->lower + i, lower_bound(&model, (vf)i_load(b->rest + i)));
+    }
+    for (int64_t i = 0; i < count; i++) {
+        int64_t r = rows[i];
+        lower[r] = b->lower[i], upper[r] = b->upper[i];
+    }
+}
+
+static void scan_group(batch *b, contest *c, const group *g, const int32_t *records, float *lower,
+                       uint16_t *list, int64_t count)
 {
     pad_list(list, count);
-    for (; count > 0; count -= TILE_ROWS, list += TILE_ROWS) {
-        make_room(c, TILE_ROWS * g->count);
-        load_tile(t, records, list, count);
-        score_tile(t, g->records, g->count);
-        verdict verdicts[TILE_VECTORS];
-        vi is_own[TILE_VECTORS];
-        find_two_best(t, g, verdicts);
-
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-        {
-            verdict *d = &verdicts[v];
-            vf upper = {0};
-            vi slots = {0};
-            UNROLL for (int lane = 0; lane < LANES; lane++)
-            {
-                upper[lane] = c->upper[list[v * LANES + lane]];
-                slots[lane] = slot_of[c->labels[list[v * LANES + lane]]];
-            }
-            is_own[v] = slots - (int32_t)g->first == (d->best & g->index_mask);
-            d->model = model_errors(t, v, g->errors);
-            d->upper = f_min(upper, upper_bound(&d->model, (vf)d->best));
-            d->error = error_within(&d->model, d->upper);
-            d->limit = f_min(score_limit(&d->model, d->upper, d->error), f_all(NO_SCORE / 2));
-        }
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-        {
-            const verdict *d = &verdicts[v];
-            const uint16_t *rows = list + v * LANES;
-            unsigned real = first_lanes(count - v * LANES);
-            if (!real) break;
-            vi none = d->best > (vi)d->limit, at_most_one = d->second > (vi)d->limit;
-            vi rest = i_select(none, d->best, d->second);
-
-            unsigned lone = lane_bits(at_most_one & ~(none | is_own[v])) & real;
-            if (lone) {
-                vf bound = f_min(lower_bound(&d->model, (vf)d->best), d->upper);
-                FOR_EACH_LANE (lane, lone)
-                    challenge(c, rows[lane], g->centers[d->best[lane] & g->index_mask],
-                              bound[lane]);
-            }
-            unsigned several = ~lane_bits(at_most_one) & real;
-            if (several)
-                rest = i_select(at_most_one, rest,
-                                list_close_calls(c, t, v, g, d, rows, several, places));
-            vf bound = lower_bound(&d->model, (vf)rest);
-            UNROLL for (int lane = 0; lane < LANES; lane++) lower[rows[lane]] = bound[lane],
-                                                            c->upper[rows[lane]] = d->upper[lane];
-        }
+    for (int64_t done = 0; done < count; done += b->capacity) {
+        b->rows = list + done, b->count = lesser(b->capacity, count - done);
+        make_room(c, b->count * g->count);
+        score_batch(b, c, g, records, count - done);
+        judge_batch(b, c, g);
+        store_bounds(b, c, g->errors, lower);
     }
 }

@@ -25,8 +25,7 @@ static kx_status scan_sparse(contest *c, const sparse_screen *s, const uint16_t 
         sparse_scores known = score_sparse_row(s, row, scores);
         if (!known.is_valid) {
             if (!is_usable(row)) return KX_BAD_VALUE;
-            for (int32_t center = 0; center < k; center++)
-                if (center != c->labels[r]) challenge(c, r, center, 0);
+            for (int32_t center = 0; center < k; center++) challenge(c, r, center, 0, 0);
             c->upper[r] = UNBOUNDED, c->lower[r] = LARGEST_LOWER;
             continue;
         }
@@ -41,7 +40,7 @@ static kx_status scan_sparse(contest *c, const sparse_screen *s, const uint16_t 
             vi is_close = score <= limit;
             beyond = f_min(beyond, f_select(is_close, beyond, score));
             FOR_EACH_LANE (lane, lane_bits(is_close))
-                if (first + lane != c->labels[r]) challenge(c, r, (int32_t)(first + lane), 0);
+                challenge(c, r, (int32_t)(first + lane), 0, 0);
         }
         c->upper[r] = rounded_up(sqrtf(limit));
         c->lower[r] = sparse_lower(least_lane(beyond));

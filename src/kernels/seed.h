@@ -68,7 +68,7 @@ static void start_seeding(void *shared, void *state, kx_arena *arena)
     w->buffer = TAKE(arena, double, job->rows->d);
     w->list = TAKE(arena, uint16_t, job->block_rows + TILE_ROWS);
     if (!uses_records(job)) return;
-    w->tile = open_tile(job->screen->precision, job->rows->d, MOST_TRIALS, arena);
+    w->tile = open_tile(job->screen->precision, job->rows->d, arena);
     if (!job->screen->encoded) w->encoder = open_encoder(job->screen, job->rows->d, arena);
 }
 
@@ -154,7 +154,8 @@ static kx_status open_seed_block(void *shared, void *state, int64_t block)
     const kx_rows rows = *job->rows;
     trial_block b = block_at(job, block);
     for (int64_t i = b.first; !job->state->done && i < b.first + b.count; i++) {
-        double sq = sq_dist(read_row(&rows, i, w->buffer), &job->candidates, 0);
+        double sq =
+            row_sq_dist(&rows, i, ahead_of(i, rows.n, &rows), &job->candidates, 0, w->buffer);
         set_nearest(job->state, i, sq, job->screen->scale);
     }
     for (int64_t i = b.first + b.count; i % KX_PADDING; i++)
@@ -228,11 +229,10 @@ static kx_status measure_gains(void *shared, void *state, int64_t block)
     trial_block b = block_at(job, block);
     *b.gains = (gain_bounds){0};
     for (int64_t h = 0, count = keep_contested_hits(job, block); h < count; h++) {
-        if (h + ROWS_AHEAD < count) prefetch_row(&rows, b.first + b.hits[h + ROWS_AHEAD]);
-        int64_t i = b.first + b.hits[h];
-        row_view row = read_row(&rows, i, w->buffer);
+        int64_t i = b.first + b.hits[h], ahead = b.first + b.hits[ahead_of(h, count, &rows)];
         FOR_EACH_LANE (c, b.masks[h]) {
-            double fall = job->state->sq_dists[i] - sq_dist(row, &job->candidates, c);
+            double fall = job->state->sq_dists[i] -
+                          row_sq_dist(&rows, i, ahead, &job->candidates, c, w->buffer);
             b.gains->least[c] += row_weight(&rows, i) * (fall > 0 ? fall : 0);
             w->needless++;
         }
@@ -249,9 +249,8 @@ static kx_status adopt_winner(void *shared, void *state, int64_t block)
     trial_block b = block_at(job, block);
     int64_t count = keep_contested_hits(job, block), winner = __builtin_ctz(job->contenders);
     for (int64_t h = 0; h < count; h++) {
-        if (h + ROWS_AHEAD < count) prefetch_row(&rows, b.first + b.hits[h + ROWS_AHEAD]);
-        int64_t i = b.first + b.hits[h];
-        double sq = sq_dist(read_row(&rows, i, w->buffer), &job->candidates, winner);
+        int64_t i = b.first + b.hits[h], ahead = b.first + b.hits[ahead_of(h, count, &rows)];
+        double sq = row_sq_dist(&rows, i, ahead, &job->candidates, winner, w->buffer);
         if (sq < seeding.sq_dists[i])
             set_nearest(&seeding, i, sq, job->screen->scale);
         else
@@ -394,7 +393,7 @@ static kx_status seed(const kx_rows *rows, kx_screen *screen, const double *draw
     kx_arena arena = {0};
     int64_t block_rows = rows->d > 64 ? 256 : 1024;
     seed_job job = {rows, screen, state, .block_rows = block_rows, ceil_div(rows->n, block_rows)};
-    ledger ledger = open_ledger(rows, screen, 0);
+    ledger ledger = open_ledger(rows, screen, k * trials);
     take_seeding_memory(&job, lesser(trials, MOST_TRIALS), k, &arena);
     kx_status status = arena.failed ? KX_NO_MEMORY : KX_OK;
 

@@ -111,7 +111,7 @@ static void move_rows(const sums_writer *writer, const kx_rows *source, int64_t 
 {
     const kx_rows rows = *source;
     for (int64_t m = 0; m < count; m++) {
-        if (m + ROWS_AHEAD < count) prefetch_row(&rows, first + list[m + ROWS_AHEAD]);
+        prefetch_row(&rows, first + list[ahead_of(m, count, &rows)]);
         int64_t r = list[m];
         double weight = row_weight(&rows, first + r);
         if (weight == 0) continue;

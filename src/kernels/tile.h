@@ -14,14 +14,19 @@ typedef struct {
     kx_precision precision;
     int64_t words, center_words; /* lengths of a row's record, and a center's */
     vi *vectors[TILE_VECTORS];   /* word w of each row's record is in vectors[v][w] */
-    vf (*scores)[TILE_VECTORS];  /* one entry for each center */
+    const int32_t *records;
+    const uint16_t *next_rows;
 } tile;
 
-static tile open_tile(kx_precision precision, int64_t d, int64_t most_centers, kx_arena *arena)
+/* One center's scores. */
+typedef struct {
+    vf of[TILE_VECTORS];
+} tile_scores;
+
+static tile open_tile(kx_precision precision, int64_t d, kx_arena *arena)
 {
     tile t = {precision, kx_record_words(precision, d), .center_words = center_words(precision, d)};
     for (int v = 0; v < TILE_VECTORS; v++) t.vectors[v] = TAKE(arena, vi, t.words + 3);
-    t.scores = kx_take(arena, most_centers * sizeof *t.scores, false);
     return t;
 }
 
@@ -31,17 +36,18 @@ INLINE void pad_list(uint16_t *list, int64_t count)
     for (int r = 0; count && r < TILE_ROWS; r++) list[count + r] = list[count - 1];
 }
 
-/* Loads the first rows of a padded list of `count`, and prefetches the next. */
-INLINE void load_tile(const tile *t, const int32_t *records, const uint16_t *list, int64_t count)
+/* Loads the first rows of a padded list of `count`, and notes which to prefetch next. */
+INLINE void load_tile(tile *t, const int32_t *records, const uint16_t *list, int64_t count)
 {
+    int64_t words = t->words;
     for (int v = 0; v < TILE_VECTORS; v++) {
         const int32_t *rows[LANES];
         UNROLL for (int lane = 0; lane < LANES; lane++) rows[lane] =
-            records + list[v * LANES + lane] * t->words;
-        gather_words(rows, t->words, t->vectors[v]);
+            records + list[v * LANES + lane] * words;
+        gather_words(rows, words, t->vectors[v]);
     }
-    for (int64_t r = TILE_ROWS; t->words > 16 && r < lesser(count, 2 * TILE_ROWS); r++)
-        prefetch(records + list[r] * t->words, lesser(t->words * 4, 256));
+    t->records = records;
+    t->next_rows = count > TILE_ROWS ? list + TILE_ROWS : list;
 }
 
 INLINE vi accumulate(kx_precision precision, vi sum, vi row, vi center)
@@ -57,7 +63,7 @@ INLINE vi accumulate(kx_precision precision, vi sum, vi row, vi center)
 
 /* Scores `width` centers, with all the sums in registers. */
 INLINE void score_centers(const tile *t, kx_precision precision, int width, const int32_t *centers,
-                          vf (*scores)[TILE_VECTORS])
+                          tile_scores *scores)
 {
     const int64_t header = kx_header_words(precision), words = t->words, stride = t->center_words;
     const int64_t run = precision == KX_BYTES ? BYTE_RUN : words;
@@ -75,41 +81,57 @@ INLINE void score_centers(const tile *t, kx_precision precision, int width, cons
         if (precision != KX_BYTES) break;
         FOR_EACH_PAIR (c, v) sums[c][v] = widen_bytes(sums[c][v]);
         if (start > header)
-            FOR_EACH_PAIR (c, v) sums[c][v] += (vi)scores[c][v];
+            FOR_EACH_PAIR (c, v) sums[c][v] += (vi)scores[c].of[v];
         if (end == words) break;
-        FOR_EACH_PAIR (c, v) scores[c][v] = (vf)sums[c][v];
+        FOR_EACH_PAIR (c, v) scores[c].of[v] = (vf)sums[c][v];
     }
-    FOR_EACH_PAIR (c, v) {
-        if (precision == KX_FLOATS) {
-            scores[c][v] = (vf)sums[c][v];
-            continue;
-        }
-        vf reach = (vf)t->vectors[v][REACH], step = (vf)t->vectors[v][STEP];
-        vf sq_norms = reach * reach * (1 - NORM_DISCOUNT) + (vf)i_all(centers[c * stride + REACH]);
-        vf dots = to_floats(sums[c][v]) * (vf)i_all(centers[c * stride + STEP]);
-        scores[c][v] = f_fma(dots, step, sq_norms);
+    if (precision == KX_FLOATS) {
+        FOR_EACH_PAIR (c, v) scores[c].of[v] = (vf)sums[c][v];
+        return;
+    }
+    vf sq_norms[TILE_VECTORS], steps[TILE_VECTORS];
+    for (int v = 0; v < TILE_VECTORS; v++) {
+        vf reach = (vf)t->vectors[v][REACH];
+        sq_norms[v] = reach * reach * (1 - NORM_DISCOUNT), steps[v] = (vf)t->vectors[v][STEP];
+    }
+    UNROLL for (int c = 0; c < width; c++)
+    {
+        vf sq_norm = (vf)i_all(centers[c * stride + REACH]),
+           step = (vf)i_all(centers[c * stride + STEP]);
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) scores[c].of[v] =
+            f_fma(to_floats(sums[c][v]) * step, steps[v], sq_norms[v] + sq_norm);
     }
 }
 
 INLINE void score_as(const tile *shared, kx_precision precision, const int32_t *centers,
-                     int64_t count)
+                     int64_t count, tile_scores *scores)
 {
     const tile t = *shared;
-    int64_t c = 0;
-    for (; c + TILE_CENTERS <= count; c += TILE_CENTERS)
-        score_centers(&t, precision, TILE_CENTERS, centers + c * t.center_words, t.scores + c);
+    int64_t c = 0, fetched = 0, share = count < 4 * TILE_CENTERS ? TILE_ROWS / 2 : TILE_ROWS / 4;
+    for (;; c += TILE_CENTERS) {
+        /* The next tile arrives in parts, while this one is scored. */
+        bool is_last = c + TILE_CENTERS > count;
+        for (int64_t end = is_last ? TILE_ROWS : lesser(TILE_ROWS, fetched + share); fetched < end;
+             fetched++)
+            if (t.words <= 8)
+                __builtin_prefetch(t.records + t.next_rows[fetched] * t.words + t.words - 1);
+            else
+                prefetch(t.records + t.next_rows[fetched] * t.words, t.words * 4);
+        if (is_last) break;
+        score_centers(&t, precision, TILE_CENTERS, centers + c * t.center_words, scores + c);
+    }
     centers += c * t.center_words;
-    if (count - c == 3) score_centers(&t, precision, 3, centers, t.scores + c);
-    if (count - c == 2) score_centers(&t, precision, 2, centers, t.scores + c);
-    if (count - c == 1) score_centers(&t, precision, 1, centers, t.scores + c);
+    if (count - c == 3) score_centers(&t, precision, 3, centers, scores + c);
+    if (count - c == 2) score_centers(&t, precision, 2, centers, scores + c);
+    if (count - c == 1) score_centers(&t, precision, 1, centers, scores + c);
 }
 
 /* Takes centers whose headers have been through `ready_centers`. */
-static void score_tile(const tile *t, const int32_t *centers, int64_t count)
+static void score_tile(const tile *t, const int32_t *centers, int64_t count, tile_scores *scores)
 {
-    if (t->precision == KX_BYTES) score_as(t, KX_BYTES, centers, count);
-    if (t->precision == KX_SHORTS) score_as(t, KX_SHORTS, centers, count);
-    if (t->precision == KX_FLOATS) score_as(t, KX_FLOATS, centers, count);
+    if (t->precision == KX_BYTES) score_as(t, KX_BYTES, centers, count, scores);
+    if (t->precision == KX_SHORTS) score_as(t, KX_SHORTS, centers, count, scores);
+    if (t->precision == KX_FLOATS) score_as(t, KX_FLOATS, centers, count, scores);
 }
 
 /* Rough cost of one score. */

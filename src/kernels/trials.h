@@ -48,7 +48,7 @@ static int64_t list_exposed_rows(const trial_block *b, const int32_t *owners,
     return end - list;
 }
 
-static int64_t try_dense(const trial_block *shared, const tile *t, const int32_t *records,
+static int64_t try_dense(const trial_block *shared, tile *t, const int32_t *records,
                          const int32_t *candidates, center_errors errors, uint16_t *list,
                          int64_t count)
 {
@@ -62,7 +62,8 @@ static int64_t try_dense(const trial_block *shared, const tile *t, const int32_t
     pad_list(list, count);
     for (; count > 0; count -= TILE_ROWS, list += TILE_ROWS) {
         load_tile(t, records, list, count);
-        score_tile(t, candidates, b.trials);
+        tile_scores scores[MOST_TRIALS];
+        score_tile(t, candidates, b.trials, scores);
         for (int v = 0; v < TILE_VECTORS && v * LANES < count; v++) {
             const uint16_t *rows = list + v * LANES;
             int64_t real = lesser(LANES, count - v * LANES);
@@ -75,19 +76,19 @@ static int64_t try_dense(const trial_block *shared, const tile *t, const int32_t
 
             /* A candidate that may be nearer has r <= top. Its score is then within `margin` of
              * its squared distance, with room for the rounding of `dist` too. */
-            error_model model = model_errors(t, v, errors);
-            vf top = (dist + error_within(&model, dist)) * (1 + 2 * errors.slack);
+            error_model model = {tile_header(t, v), errors};
+            vf top = largest_root(&model, dist);
             vf error = error_within(&model, top);
             vf margin =
-                error * (2 * top + error) + top * top * (4 * errors.slack) + model.shortfall;
+                error * (2 * top + error) + top * top * (4 * errors.slack) + model.rows.shortfall;
             vf above = dist * dist + margin, below = dist * dist - margin;
-            vi is_far = model.reach + top >= FAR, masks = is_far;
+            vi is_far = model.rows.reach + top >= FAR, masks = is_far;
             weights = f_select(is_far, (vf){0}, weights);
             above = f_min(above, f_all(NO_SCORE)), below = f_select(is_far, (vf){0}, below);
             any_far |= is_far;
 
             for (int c = 0; c < b.trials; c++) {
-                vf score = t->scores[c][v];
+                vf score = scores[c].of[v];
                 least[c] = f_fma(f_max(below - score, (vf){0}), weights, least[c]);
                 most[c] = f_fma(f_max(above - score, (vf){0}), weights, most[c]);
                 masks |= (score < above) & (1 << c);

@@ -45,6 +45,13 @@ INLINE float float_from_bits(int32_t bits)
     return value;
 }
 
+INLINE int32_t bits_of(float value)
+{
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 INLINE double f_total(vf a)
 {
     double total = 0;
