@@ -36,12 +36,13 @@ def pick_k(table: Table, n_rows: int) -> int:
     enough where the variance ratio peaks at the same k.
     """
     by_bic, by_ratio = favorite(table, "bic"), favorite(table, "variance_ratio")
-    # Both scores also run away at the end of the range, and as k nears the row count.
-    if by_bic and by_ratio == by_bic < min(table["k"][-1], n_rows / 2):
-        has_valley = table["separation"][table["k"] == by_bic] >= FAINT
+    # A peak needs a k on either side, and both scores run away as k nears the row count.
+    ks = table["k"]
+    if by_bic and by_bic == by_ratio and max(2, ks[0]) < by_bic < min(ks[-1], n_rows / 2):
+        has_valley = table["separation"][ks == by_bic] >= FAINT
         if has_valley:
             return by_bic
-    return favorite(separated(table), "bic") or by_ratio or int(table["k"][0])
+    return favorite(separated(table), "bic") or by_ratio or int(ks[0])
 
 
 def doubts(table: Table, k: int) -> list[str]:

@@ -7,9 +7,10 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmeansx._analysis.choice import COLUMNS, Choice, Table, doubts, pick_k
-from kmeansx._analysis.scores import Judge, Scores
-from kmeansx._analysis.sweep import Sweep
+from kmeansx._analysis.choice import COLUMNS, Choice, doubts, pick_k
+from kmeansx._analysis.scores import Judge
+from kmeansx._analysis.sweep import Fits, Sweep
+from kmeansx._engine.lloyd import Result
 from kmeansx._estimators.kmeans import KMeans
 from kmeansx._estimators.parameters import (
     NONE,
@@ -18,7 +19,7 @@ from kmeansx._estimators.parameters import (
     int_from,
     random_stream,
 )
-from kmeansx._typing import Data, Labels, Seed
+from kmeansx._typing import Data, Seed
 
 #: Each k costs a fit, and the largest a table of all pairs of centers.
 MOST_KS, LARGEST_K = 1000, 4096
@@ -80,12 +81,14 @@ def choose_k(
     random = random_stream(random_state)
     sweep = Sweep(source, tried, model.max_iter, model.tol, random)
     judge = Judge(source, tried[-1], sample_size, random)
-    table, best_k = settle(sweep, judge)
-    model.set_params(n_clusters=best_k)._publish(X, source, sweep.labelled(best_k))
+    standing = contest(sweep, judge)
+    table, best_k = standing.table, standing.best_k
+    table["silhouette"] = judge.silhouettes([fit.centers for fit in standing.fits.values()])
+    model.set_params(n_clusters=best_k)._publish(X, source, sweep.labelled(standing.best))
 
     reasons = doubts(table, best_k)
     notes = [f"The evidence is weak: {'; '.join(reasons)}."] if reasons else []
-    has_room = sweep.fits[best_k].inertia > 0
+    has_room = standing.best.inertia > 0
     ends = ["smallest"] * (best_k == tried[0] > 1) + ["largest"] * (
         best_k == tried[-1] and has_room
     )
@@ -116,25 +119,28 @@ def checked_ks(ks: Iterable[int]) -> list[int]:
     return sorted({int(k) for k in values})
 
 
-def settle(sweep: Sweep, judge: Judge) -> tuple[Table, int]:
-    """Score the fits, and refine the best, until the best is one that has been refined."""
-    judged: dict[int, tuple[object, Scores, Labels]] = {}
-    refined: set[int] = set()
-    table = np.zeros(len(sweep.ks), COLUMNS)
-    while True:
-        for row, k in zip(table, sweep.ks, strict=True):
-            fit = sweep.fits[k]
-            if k not in judged or judged[k][0] is not fit:
-                judged[k] = fit, *judge.scores(fit.centers)
-            for name, value in {
-                "k": k,
-                "inertia": fit.inertia,
-                **judged[k][1]._asdict(),
-            }.items():
+class Standing:
+    """A fit for each k, their scores, and the k that wins."""
+
+    def __init__(self, fits: Fits, judge: Judge) -> None:
+        self.fits, self.table = fits, np.zeros(len(fits), COLUMNS)
+        for row, (k, fit) in zip(self.table, fits.items(), strict=True):
+            scores = judge.scores(fit.centers)._asdict()
+            for name, value in {"k": k, "inertia": fit.inertia, **scores}.items():
                 row[name] = value
-        best_k = pick_k(table, judge.n_rows)
-        if best_k in refined:
-            table["silhouette"] = judge.silhouettes([judged[k][2] for k in sweep.ks])
-            return table, best_k
-        sweep.refine(best_k)
-        refined.add(best_k)
+        self.best_k = pick_k(self.table, judge.n_rows)
+        self.best = fits[self.best_k]
+        self.bic = judge.scores(self.best.centers).bic
+
+
+def contest(sweep: Sweep, judge: Judge) -> Standing:
+    """The sweep's fits, challenged by the likeliest fit, and with the winner refined."""
+    standing = Standing(sweep.fit_all(), judge)
+    rival = sweep.likeliest()
+    if len(rival.centers) in standing.fits and judge.scores(rival.centers).bic < standing.bic:
+        challenge = Standing(sweep.with_fit(standing.fits, rival), judge)
+        if challenge.best is rival:
+            standing = challenge
+    polished = Standing(sweep.with_fit(standing.fits, sweep.refined(standing.best)), judge)
+    # A lower inertia can come from cutting a group, which is no improvement here.
+    return polished if polished.best_k == standing.best_k else standing

@@ -1,5 +1,6 @@
 """The scores of many clusterings of the same rows. Weights count as repeated rows."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from kmeansx._analysis.separation import separation
 from kmeansx._analysis.sweep import sq_gaps, sq_gaps_from
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
-from kmeansx._typing import Doubles, Labels
+from kmeansx._typing import Doubles
 
 #: Separation is taken on at most this many rows, or this many for each cluster.
 SEPARATION_ROWS, SEPARATION_ROWS_PER_CLUSTER = 20_000, 200
@@ -50,16 +51,23 @@ class Judge:
         self.separation_rows = np.sort(counted[:most])
         self.silhouette_rows = np.sort(counted[:sample_size])
         self.sample = rows.subset(self.separation_rows, weighted=False)
+        self._known: dict[bytes, Scores] = {}
 
-    def scores(self, centers: Doubles) -> tuple[Scores, Labels]:
-        """The scores of the clusters around `centers`, and labels for `silhouettes`."""
+    def scores(self, centers: Doubles) -> Scores:
+        """The scores of the clusters around `centers`."""
+        key = hashlib.sha256(centers).digest()
+        if key not in self._known:
+            self._known[key] = self._score(centers)
+        return self._known[key]
+
+    def _score(self, centers: Doubles) -> Scores:
         rows, k, d = self.source.rows, *centers.shape
         run = self.source.start(k)
         run.assign(centers)
         labels, means = run.labels, run.sums.means(centers, np.float64).centers
         totals = np.bincount(labels, self.weights, k).astype(np.float64)
         if not totals.all():  # fewer distinct rows than clusters
-            return Scores(), labels[self.silhouette_rows]
+            return Scores()
 
         shares, n = totals / totals.sum(), float(totals.sum()) / self.unit
         sq_dists = rows.sq_dists(means, labels)
@@ -79,18 +87,18 @@ class Judge:
                     dists, labels[picked], self.weights[picked], totals, gaps
                 ),
             )
-        return scores, labels[self.silhouette_rows]
+        return scores
 
-    def silhouettes(self, labelings: Sequence[Labels]) -> Doubles:
-        """The mean silhouette of each labeling, from one pass over the pairs of rows.
+    def silhouettes(self, fits: Sequence[Doubles]) -> Doubles:
+        """The mean silhouette for each set of centers, from one pass over the pairs of rows.
 
-        Rows that share a cluster in every labeling form a cell. Distances are summed
+        Rows that share a cluster in every fit form a cell. Distances are summed
         by cell, once, and each cluster then adds up its cells.
         """
         rows = self.source.rows.subset(self.silhouette_rows, weighted=False)
         weights, (n, d) = self.weights[self.silhouette_rows], rows.shape
-        # Clusters are numbered on through the labelings, and only if they have rows.
-        labels = np.array([np.unique(each, return_inverse=True)[1] for each in labelings])
+        # Clusters are numbered on through the fits, and only if they have rows.
+        labels = np.array([np.unique(rows.nearest(c), return_inverse=True)[1] for c in fits])
         counts = labels.max(axis=1) + 1
         starts = counts.cumsum() - counts
         labels += starts[:, None]

@@ -1,15 +1,17 @@
 """Fits for many k that share their rows, and start from each other's centers.
 
-The sweep starts above the largest k and works down, each time merging the two clusters
+The sweep starts at twice the largest k and works down, each time merging the two clusters
 that cost least to merge (Ward's rule). Spare centers make it unlikely that a small group
 is missed, and merging then removes those that were not needed.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 from numpy.random import RandomState
+from scipy.special import entr
 
 from kmeansx._engine.lloyd import Result
 from kmeansx._engine.refine import refine
@@ -20,8 +22,10 @@ from kmeansx._estimators.base import fit_start
 from kmeansx._estimators.kmeans import solve
 from kmeansx._typing import Doubles
 
+Fits = dict[int, Result]
+
 #: The fit with spare centers only has to find the groups, not settle between them.
-SPARE_ITERATIONS = 10
+SPARE_ITERATIONS = 6
 
 
 def sq_gaps_from(centers: Rows, center: Doubles) -> Doubles:
@@ -36,24 +40,43 @@ def sq_gaps(centers: Doubles) -> Doubles:
     return gaps
 
 
-def merge_down(centers: Doubles, weights: Doubles, k: int) -> Doubles:
-    centers, gaps = centers.copy(), sq_gaps(centers)
-    weights = np.maximum(weights / weights.sum(), 1e-300)  # an empty cluster merges for free
-    is_left = np.ones(len(centers), bool)
-    for _ in range(len(centers) - k):
-        costs = gaps / (1 / weights + 1 / weights[:, None])
+class Merger:
+    """Clusters, known by their centers and shares of the weight, that merge in pairs."""
+
+    def __init__(self, fit: Result, weights: Doubles | None) -> None:
+        totals = np.bincount(fit.labels, weights, len(fit.centers))
+        self.shares: Doubles = np.maximum(totals / totals.sum(), 1e-300)
+        self.centers, self.gaps = fit.centers.copy(), sq_gaps(fit.centers)
+        self.is_left = np.ones(len(totals), bool)
+
+    def added_scatter(self) -> Doubles:
+        """What each merge would add to the mean squared distance to the centers."""
+        costs: Doubles = self.gaps / (1 / self.shares + 1 / self.shares[:, None])
+        return costs
+
+    def saved_entropy(self) -> Doubles:
+        """What each merge would take from the entropy of the labels."""
+        own, joint = entr(self.shares), entr(self.shares + self.shares[:, None])
+        savings: Doubles = own + own[:, None] - joint
+        return savings
+
+    def merge_cheapest(self, costs: Doubles) -> tuple[int, int]:
+        centers, shares, gaps = self.centers, self.shares, self.gaps
         kept, gone = divmod(int(costs.argmin()), len(centers))
-        weights[kept] += weights[gone]
-        centers[kept] += (centers[gone] - centers[kept]) * (weights[gone] / weights[kept])
-        is_left[gone] = False
-        new_gaps = np.where(is_left, sq_gaps_from(Rows(centers), centers[kept]), np.inf)
+        shares[kept] += shares[gone]
+        centers[kept] += (centers[gone] - centers[kept]) * (shares[gone] / shares[kept])
+        self.is_left[gone] = False
+        new_gaps = np.where(self.is_left, sq_gaps_from(Rows(centers), centers[kept]), np.inf)
         gaps[kept] = gaps[:, kept] = new_gaps
         gaps[gone] = gaps[:, gone] = gaps[kept, kept] = np.inf
-    return centers[is_left]
+        return kept, gone
+
+    def remaining(self) -> Doubles:
+        return self.centers[self.is_left]
 
 
 class Sweep:
-    """`fits` holds a result for each k, without its labels. Inertia never rises with k."""
+    """Makes the fits. They are kept without labels, which would take n for each k."""
 
     def __init__(
         self,
@@ -66,38 +89,97 @@ class Sweep:
         """`ks` ascend. `tol` is scaled by the variance, as in `KMeans`."""
         self.source, self.ks, self.random = source, ks, random
         self.max_iter, self.tol = max_iter, tol * source.summary.variance
-        self.fits: dict[int, Result] = {}
+        seeds = self._seed(min(ks[-1] + 2, source.shape[0]))
+        halves = self._halve(self._descend(seeds, SPARE_ITERATIONS))
+        self.spare = self._descend(halves[: source.shape[0]], SPARE_ITERATIONS)
 
-        spare = min(ks[-1] * 3 // 2 + 4, source.shape[0])
-        start = STRATEGIES["k-means++"](source.rows, spare, random, None)
-        fit = self._descend(start, SPARE_ITERATIONS)
-        for k in reversed(ks):
-            weights = np.bincount(fit.labels, source.rows.weights, len(fit.centers))
-            fit = self._descend(merge_down(fit.centers, weights.astype(float), k), max_iter)
-            self.fits[k] = fit._replace(labels=None)
-        self._flatten_rises()
+    def fit_all(self) -> Fits:
+        """For each k the better of two fits: merged from the k above, and seeded anew."""
+        fits, fit = {}, self.spare
+        for k in reversed(self.ks):
+            fit = self._merge_to(k, fit)
+            if k > 1:
+                fresh = self._descend(self._seed(k), self.max_iter)
+                fit = fresh if fresh.inertia < fit.inertia else fit
+            fits[k] = fit._replace(labels=None)
+        return self._without_rises(fits)
 
-    def labelled(self, k: int) -> Result:
-        fit = self.fits[k]
+    def with_fit(self, fits: Fits, fit: Result) -> Fits:
+        """`fits` with this one in its place, and others made again to keep the order."""
+        k = len(fit.centers)
+        fits = fits | {k: fit}
+        for below in reversed(self.ks[: self.ks.index(k)]):
+            if fits[below].inertia >= fit.inertia:
+                break
+            fit = fits[below] = self._merge_to(below, self.labelled(fit))._replace(labels=None)
+        return self._without_rises(fits)
+
+    def likeliest(self) -> Result:
+        """The fit reached by merging for as long as that makes the rows more likely.
+
+        The least inertia may halve a large group rather than part two small ones. The
+        likelihood, as in BIC, also pays for the labels, and so keeps large groups whole.
+        """
+        rows = self.source.rows
+        merger, (n, d) = Merger(self.spare, rows.weights), rows.shape
+        total = n if rows.weights is None else math.ldexp(rows.weights.sum(), rows.exponent)
+        scatter = self.spare.inertia / total
+        for k in range(len(merger.centers), self.ks[0], -1):
+            added = merger.added_scatter()
+            if scatter:
+                with np.errstate(over="ignore"):
+                    costs = d / 2 * np.log1p(added / scatter) - merger.saved_entropy()
+            if not scatter or (k in self.ks and costs.min() > 0):
+                break
+            scatter += added[merger.merge_cheapest(costs)]
+        return self._descend(merger.remaining(), self.max_iter)._replace(labels=None)
+
+    def refined(self, fit: Result) -> Result:
+        fit = refine(self.source, self.labelled(fit), self.max_iter, self.random)
+        return fit._replace(labels=None)
+
+    def labelled(self, fit: Result) -> Result:
         return fit._replace(labels=self.source.rows.nearest(fit.centers))
 
-    def refine(self, k: int) -> None:
-        fit = refine(self.source, self.labelled(k), self.max_iter, self.random)
-        self.fits[k] = fit._replace(labels=None)
-        self._flatten_rises()
-
-    def _descend(self, start: Doubles, max_iter: int) -> Result:
-        start = fit_start(start, self.source.dtype, self.source.spherical)
-        return solve(self.source, start, max_iter, self.tol, verbose=0)
-
-    def _flatten_rises(self) -> None:
-        """Fit again, from the k below it, each k that ended above that one."""
+    def _without_rises(self, fits: Fits) -> Fits:
+        """Fit again, from the k below it, each k whose inertia is above that one's."""
+        fits = dict(sorted(fits.items()))
         for below, k in pairwise(self.ks):
-            lower = self.fits[below]
-            if self.fits[k].inertia > lower.inertia:
+            lower = fits[below]
+            if fits[k].inertia > lower.inertia:
                 # Repeated centers start out empty, and so move to the farthest rows.
                 start = lower.centers[np.arange(k) % below]
                 fit = self._descend(start, self.max_iter)
                 if fit.inertia > lower.inertia:  # by rounding alone
                     fit = lower._replace(centers=start)
-                self.fits[k] = fit._replace(labels=None)
+                fits[k] = fit._replace(labels=None)
+        return fits
+
+    def _merge_to(self, k: int, fit: Result) -> Result:
+        merger = Merger(fit, self.source.rows.weights)
+        for _ in range(len(fit.centers) - k):
+            merger.merge_cheapest(merger.added_scatter())
+        return self._descend(merger.remaining(), self.max_iter)
+
+    def _seed(self, k: int) -> Doubles:
+        return STRATEGIES["k-means++"](self.source.rows, k, self.random, None)
+
+    def _halve(self, fit: Result) -> Doubles:
+        """Two centers for each, a little toward and away from its farthest row.
+
+        Seeding goes where the inertia is, and can leave two small groups with one center.
+        """
+        rows, k = self.source.rows, len(fit.centers)
+        sq_dists = rows.sq_dists(fit.centers, fit.labels)
+        if rows.weights is not None:
+            sq_dists[rows.weights == 0] = 0
+        largest, farthest = np.zeros(k), np.zeros(k, np.int64)
+        np.maximum.at(largest, fit.labels, sq_dists)
+        at_largest = np.flatnonzero(sq_dists == largest[fit.labels])
+        np.maximum.at(farthest, fit.labels[at_largest], at_largest)
+        nudges = (rows.take(farthest) - fit.centers) / 16
+        return np.concatenate([fit.centers - nudges, fit.centers + nudges])
+
+    def _descend(self, start: Doubles, max_iter: int) -> Result:
+        start = fit_start(start, self.source.dtype, self.source.spherical)
+        return solve(self.source, start, max_iter, self.tol, verbose=0)

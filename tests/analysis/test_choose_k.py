@@ -60,6 +60,15 @@ def test_random_mixtures(case):
     assert sum(found) >= 19
 
 
+def test_small_groups_are_found_though_halving_a_large_one_saves_more():
+    middles = [(0, 0), (40, 0), (40, 10), (-40, 0), (-40, 10)]
+    X, groups = make_blobs([5000, 15, 15, 15, 15], centers=middles, random_state=0)
+    choice = choose_k(X)
+    assert metrics.adjusted_rand_score(groups, choice.model.labels_) == 1
+    assert KMeans(5, n_init=10, random_state=0).fit(X).inertia_ < choice.model.inertia_
+    assert (np.diff(choice.table["inertia"]) <= 0).all()
+
+
 @both_floats
 def test_the_model_is_a_fit_of_the_best_k(dtype):
     X = pd.DataFrame(FIVE.astype(dtype), columns=list("abcd"))
@@ -109,10 +118,10 @@ def test_the_fits_are_as_good_as_ten_restarts():
 def test_a_fit_that_ends_above_the_one_below_is_made_again():
     source = KMeans(1)._open(FIVE, None)
     sweep = Sweep(source, [3, 5, 8], 300, 1e-4, np.random.RandomState(0))
-    sweep.fits[8] = sweep.fits[8]._replace(inertia=np.inf)
-    sweep.refine(3)
-    fit = sweep.labelled(8)
-    assert source.rows.inertia(fit.centers, fit.labels) == fit.inertia < sweep.fits[5].inertia
+    fits = sweep.fit_all()
+    fits[8] = fits[8]._replace(inertia=np.inf)
+    fit = sweep.labelled(sweep.with_fit(fits, fits[3])[8])
+    assert source.rows.inertia(fit.centers, fit.labels) == fit.inertia < fits[5].inertia
 
 
 def test_weights_count_as_repeated_rows():
