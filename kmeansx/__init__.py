@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from kmeansx._estimators.kmeans import KMeans as KMeans
     from kmeansx._estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
     from kmeansx._estimators.model_file import load as load
+    from kmeansx._files.files import Files as Files
 
 __version__ = "0.1.0"
 
 # Loaded on first use, because scikit-learn takes a second to import.
 _HOMES = {
     "BisectingKMeans": "_estimators.bisecting",
+    "Files": "_files.files",
     "KMeans": "_estimators.kmeans",
     "MiniBatchKMeans": "_estimators.minibatch",
     "choose_k": "_analysis.choose_k",

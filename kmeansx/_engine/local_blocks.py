@@ -80,9 +80,9 @@ class LocalBlocks(BlockSource):
         return shelf, self.fold(run_and_keep, merge, states)
 
     def labels(self, states: Shelf) -> Labels:
-        spool = Spool(self.budget.size // 8, self.budget.folder)
+        spool = Spool(min(self.budget.size // 8, 4 * self.shape[0]), self.budget.folder)
         for index in range(len(states)):
-            spool.append(np.array(states[index].labels))
+            spool.append(states[index].labels)
         return np.asarray(spool.finish())
 
     def same_partition(self, labels: Labels, others: Labels, k: int) -> bool:

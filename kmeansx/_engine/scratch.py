@@ -71,29 +71,31 @@ class Spool:
     """An array that grows by rows: in memory up to `room` bytes, and then on disk."""
 
     def __init__(self, room: int, folder: str | Path | None) -> None:
-        self.room, self.folder = room, folder
-        self.parts: list[NDArray[Any]] = []
+        self.folder = folder
+        self.buffer = np.empty(room, np.uint8)  # its pages cost nothing until they are used
         self.scratch: ScratchFile | None = None
-        self.n_rows = self.n_bytes = self.n_written = 0
+        self.n_rows = self.n_bytes = 0
 
     def append(self, part: NDArray[Any]) -> None:
         """All parts have one dtype and row shape."""
         self.dtype, self.row_shape = part.dtype, part.shape[1:]
-        self.n_rows, self.n_bytes = self.n_rows + len(part), self.n_bytes + part.nbytes
-        self.parts.append(part)
-        if self.n_bytes > self.room:
-            self.scratch = self.scratch or ScratchFile(self.folder)
-            for waiting in self.parts:
-                self.scratch.write(waiting, self.n_written)
-                self.n_written += waiting.nbytes
-            self.parts.clear()
+        end = self.n_bytes + part.nbytes
+        if self.scratch is None and end > len(self.buffer):
+            self.scratch = ScratchFile(self.folder)
+            self.scratch.write(self.buffer[: self.n_bytes], 0)
+            del self.buffer
+        if self.scratch:
+            self.scratch.write(part, self.n_bytes)
+        else:
+            self.buffer[self.n_bytes : end].view(part.dtype).reshape(part.shape)[:] = part
+        self.n_rows, self.n_bytes = self.n_rows + len(part), end
 
     def finish(self) -> NDArray[Any]:
+        shape = self.n_rows, *self.row_shape
         if self.scratch:
-            shape = self.n_rows, *self.row_shape
             return np.memmap(self.scratch.file, self.dtype, "r+", shape=shape)
-        whole, self.parts = np.concatenate(self.parts), []
-        return whole
+        self.buffer.resize(self.n_bytes, refcheck=False)
+        return self.buffer.view(self.dtype).reshape(shape)
 
 
 class Shelf:

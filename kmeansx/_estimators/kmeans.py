@@ -3,17 +3,21 @@
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.random import RandomState
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
 from kmeansx._engine.lloyd import Lloyd, Result, Step, best_run
+from kmeansx._engine.local_blocks import block_rows
 from kmeansx._engine.refine import refine
+from kmeansx._engine.scratch import slices
 from kmeansx._engine.seeding import BLOCK_STRATEGIES
 from kmeansx._engine.source import MemorySource, Source
-from kmeansx._estimators import large, parameters
+from kmeansx._estimators import large, parameters, reading
 from kmeansx._estimators.base import (
     BaseKMeans,
     Init,
@@ -26,7 +30,7 @@ from kmeansx._estimators.budget import to_budget
 from kmeansx._estimators.parameters import BOOLEAN, LLOYD_RULES, NONE, Rules, random_stream
 from kmeansx._estimators.progress import open_bar, ticking
 from kmeansx._estimators.validation import to_centers, to_matrix
-from kmeansx._typing import Data, Doubles, Seed, Tick
+from kmeansx._typing import Data, Doubles, Floating, Labels, Seed, Tick
 
 
 def report_step(lloyd: Lloyd, step: Step) -> None:
@@ -182,7 +186,12 @@ class KMeans(BaseKMeans):
         self.scratch = scratch
 
     def fit(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Cluster the rows of X, each counted by its weight. `y` is ignored."""
+        """Cluster the rows of X, each counted by its weight. `y` is ignored.
+
+        X may also be a path, a glob pattern, a list of paths, or `Files`.
+        """
+        if reading.is_files(X):
+            return self._fit_files(X, sample_weight)
         source = self._source(X, sample_weight)
         if self.refine and not isinstance(source, MemorySource):
             raise ValueError(
@@ -196,6 +205,51 @@ class KMeans(BaseKMeans):
         if self.refine and isinstance(source, MemorySource):
             best = refine(source, best, self.max_iter, random)
         return self._publish(X, source, best)
+
+    def predict(self, X: Data) -> Labels:
+        """The nearest center to each row; the lowest index on ties."""
+        if (parts := self._in_parts(X)) is None:
+            return super().predict(X)
+        plain = self._for_parts()
+        labels = (plain.predict(part) for part in parts)
+        return large.join_labels(labels, to_budget(self.memory, self.scratch))
+
+    def score(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the weighted sum of squared distances to the nearest centers."""
+        if (parts := self._in_parts(X)) is None:
+            return super().score(X, y, sample_weight)
+        return large.add_scores(self._for_parts(), parts, sample_weight)
+
+    def _distances(self, X: Data) -> Floating:
+        if (parts := self._in_parts(X)) is None:
+            return super()._distances(X)
+        return np.concatenate(list(map(self._for_parts()._distances, parts)))
+
+    def _in_parts(self, X: Data) -> Iterator[NDArray[Any]] | None:
+        """New rows a part at a time, if they are in files or beyond the budget."""
+        if reading.is_files(X):
+            check_is_fitted(self)
+            selection = reading.select_for(self, reading.to_files(X))
+            return (batch.values for batch in reading.read(selection, self.progress))
+        if large.has_budget(X, self.memory):
+            budget = to_budget(self.memory, self.scratch)
+            if not large.fits(X, budget):
+                return slices(X, block_rows(X, budget))
+        return None
+
+    def _for_parts(self) -> Self:
+        plain = reading.unnamed(self)
+        plain.memory = None
+        return plain
+
+    def _fit_files(self, X: Data, sample_weight: ArrayLike | None) -> Self:
+        self._check_parameters()
+        budget, selection = to_budget(self.memory, self.scratch), reading.select_to_fit(X)
+        rows = reading.to_array(selection, reading.read(selection, self.progress), budget)
+        self.fit(rows, sample_weight=sample_weight)
+        if selection.names:
+            self.feature_names_in_ = np.array(selection.names, object)
+        return self
 
     @property
     def _spherical(self) -> bool:

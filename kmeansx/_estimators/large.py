@@ -1,5 +1,7 @@
 """Input that may exceed the memory budget."""
 
+import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from kmeansx._engine.local_blocks import LocalBlocks, working_bytes
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.scratch import Budget
+from kmeansx._engine.scratch import Budget, Spool
+from kmeansx._estimators.budget import free_bytes
 from kmeansx._estimators.validation import naming_bad_values, to_matrix, to_weights
-from kmeansx._typing import Data, Doubles
+from kmeansx._typing import Data, Doubles, Labels
 
 
 def has_budget(X: Data, memory: object) -> bool:
@@ -40,3 +43,23 @@ def open_blocks(
     source = LocalBlocks(X, weights, spherical, budget, block_of)
     source.summary.check_scale()
     return source
+
+
+def join_labels(parts: Iterable[Labels], budget: Budget) -> Labels:
+    spool = Spool(min(budget.size, free_bytes()) // 2, budget.folder)
+    for part in parts:
+        spool.append(part)
+    return np.asarray(spool.finish())
+
+
+def add_scores(model: Any, parts: Iterable[NDArray[Any]], sample_weight: Any) -> float:
+    is_per_row = np.ndim(sample_weight) > 0
+    weights: Any = to_weights(sample_weight, len(sample_weight)) if is_per_row else None
+    scores, n_rows = [], 0
+    for part in parts:
+        own = weights[n_rows : n_rows + len(part)] if is_per_row else sample_weight
+        if not is_per_row or (len(own) == len(part) and own.any()):
+            scores.append(model.score(part, sample_weight=own))
+        n_rows += len(part)
+    to_weights(weights, n_rows)  # only now is their number known
+    return math.fsum(scores)

@@ -1,0 +1,92 @@
+"""Groups of options that subcommands share."""
+
+import sys
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TypeVar
+
+import click
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+class Options(SimpleNamespace):
+    """A subcommand's options and arguments, as attributes."""
+
+
+def group(*members: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    return lambda function: reduce(lambda f, member: member(f), reversed(members), function)
+
+
+def split_names(context: object, option: object, values: tuple[str, ...]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]
+
+
+def names(flag: str, help: str) -> Callable[[Any], Any]:
+    return click.option(flag, metavar="A,B", multiple=True, callback=split_names, help=help)
+
+
+data = click.argument("data", nargs=-1, required=True)
+seed = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    show_default=True,
+    help="The seed of the random starts.",
+)
+metric = click.option(
+    "--metric",
+    type=click.Choice(["euclidean", "cosine"]),
+    help="cosine suits embeddings.  [default: euclidean]",
+)
+scale = click.option("--scale", is_flag=True, help="Give each column mean 0 and variance 1.")
+reading = group(
+    names("--columns", "Use these columns.  [default: all that hold numbers]"),
+    names("--exclude", "Leave these columns out."),
+    click.option(
+        "--skip-bad", is_flag=True, help="Label rows with a bad or empty cell -1, and go on."
+    ),
+    click.option(
+        "--delimiter",
+        metavar="CHAR",
+        callback=lambda context, option, value: "\t" if value in ("\\t", "tab") else value,
+        help="Of text files.  [default: found]",
+    ),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: found]"
+    ),
+    click.option(
+        "--header/--no-header", default=None, help="Whether a line names the columns."
+    ),
+    click.option("--encoding", default="utf-8", show_default=True, help="Of text files."),
+)
+budget = group(
+    click.option(
+        "--memory",
+        metavar="SIZE",
+        help="The most memory to take, such as 1GB.  [default: follows what is free]",
+    ),
+    click.option(
+        "--scratch",
+        type=click.Path(exists=True, file_okay=False, writable=True, path_type=Path),
+        help="The folder for what exceeds it.  [default: the temporary one]",
+    ),
+)
+labels = group(
+    click.option(
+        "--labels", type=FILE, help="Write each row's cluster: .csv, .parquet or .npy."
+    ),
+    click.option("--id", metavar="COLUMN", help="Copy this column into the labels table."),
+)
+reporting = group(
+    click.option("--json", is_flag=True, help="Print the summary as JSON."),
+    click.option(
+        "--progress/--no-progress",
+        default=None,
+        callback=lambda context, option, value: sys.stderr.isatty() if value is None else value,
+        help="Show bars on stderr.  [default: on a terminal]",
+    ),
+)

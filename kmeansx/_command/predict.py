@@ -1,0 +1,32 @@
+"""``kmeansx predict``: one pass, which holds a few batches at a time."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from kmeansx._command import inputs, outputs, report
+from kmeansx._command.options import Options
+from kmeansx._estimators import reading
+from kmeansx._estimators.model_file import load
+from kmeansx._typing import Labels
+
+
+def run(options: Options) -> None:
+    began, files = time.perf_counter(), inputs.open_files(options)
+    targets = {"--labels": (options.labels, outputs.TABLES)}
+    outputs.check_outputs(targets, [*files.paths, options.model])
+    outputs.check_id(options.labels, options.id)
+    model = load(options.model)
+    selection, plain = reading.select_for(model, files, options.id), reading.unnamed(model)
+
+    def labeled() -> Iterator[tuple[Labels, Any]]:
+        for values, good, ids in reading.read(selection, options.progress, options.skip_bad):
+            labels = plain.predict(values) if len(values) else np.empty(0, np.int32)
+            yield inputs.with_gaps(labels, good), ids
+
+    k = len(model.cluster_centers_)
+    counts = outputs.write_labels(options.labels, labeled(), options.id, k)
+    summary = report.describe_rows(selection, counts) | {"seconds": time.perf_counter() - began}
+    report.show(summary, selection.features, options.json)
