@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.random import RandomState
@@ -12,6 +13,12 @@ from kmeansx._typing import Doubles, Labels
 
 #: Light centers are looked for after this many rows a center.
 ROWS_BETWEEN_REASSIGNMENTS = 10
+LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+
+
+def total_weight(rows: Rows) -> float:
+    scaled = rows.shape[0] if rows.weights is None else float(rows.weights.sum())
+    return scaled * 2.0**rows.exponent
 
 
 class RunningMeans:
@@ -25,8 +32,22 @@ class RunningMeans:
         self.centers = means.astype(dtype, copy=False).astype(np.float64, copy=False)
         self.rows_seen = rows_seen  # since light centers were last looked for
 
-    def is_due(self, batch_size: int) -> bool:
-        """Whether the coming step should look for light centers."""
+    @classmethod
+    def starting_at(cls, start: Doubles, dtype: type) -> Self:
+        return cls(start.copy(), np.zeros(len(start)), dtype)
+
+    def check_room(self, batch: Rows) -> None:
+        """Refuse a batch that would overflow the counts or the centers."""
+        if math.isinf(float(self.counts.max()) + total_weight(batch)):
+            raise ValueError("The sum of the sample weights overflows: scale them down.")
+        if self.dtype is np.float32 and batch.summary.largest > LARGEST_FLOAT32:
+            raise ValueError(
+                f"Input X contains a value of size {batch.summary.largest:.3g}, too large "
+                "for this model's float32 centers. Train it on float64 from the start."
+            )
+
+    def count_batch(self, batch_size: int) -> bool:
+        """Count the coming batch, and say whether its step should look for light centers."""
         self.rows_seen += batch_size
         enough = ROWS_BETWEEN_REASSIGNMENTS * len(self.counts)
         is_due = self.rows_seen >= enough or not self.counts.all()
@@ -48,7 +69,8 @@ class RunningMeans:
         n = batch.shape[0]
         usable = np.arange(n) if batch.weights is None else np.flatnonzero(batch.weights)
         if len(light) > len(usable) // 2:
-            light = np.sort(counts.argsort()[: len(usable) // 2])
+            # The default sort orders equal counts by what the CPU supports.
+            light = np.sort(counts.argsort(kind="stable")[: len(usable) // 2])
         if len(light):
             points = batch.take(random.choice(usable, len(light), replace=False))
             self.means[light], self.centers[light] = points, points.astype(self.dtype)

@@ -1,7 +1,8 @@
 """BisectingKMeans."""
 
+import copy
 from collections.abc import Iterable
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.random import RandomState
@@ -20,6 +21,14 @@ from kmeansx._typing import Data, Doubles, Indices, Labels, Seed
 
 #: A later try at a split must beat the best inertia by this factor.
 IMPROVEMENT = 1 - 1e-6
+#: The score of a leaf with fewer than two rows of positive weight. Others are at least 0.
+INDIVISIBLE = -1.0
+
+
+class Leaf(NamedTuple):
+    members: Indices
+    center: Doubles
+    score: float  # the highest is split next
 
 
 def halves(members: Indices, sides: Labels) -> list[Indices]:
@@ -34,7 +43,8 @@ def number_leaves(leaves: Iterable[Indices], n: int) -> Labels:
 
 
 def part_of(rows: Rows, members: Indices) -> Rows:
-    return rows if len(members) == rows.shape[0] else rows.subset(members)
+    """Always a new object, so that the screen it builds is freed with it."""
+    return copy.copy(rows) if len(members) == rows.shape[0] else rows.subset(members)
 
 
 def weighted_mean(rows: Rows) -> Doubles:
@@ -68,8 +78,10 @@ class BisectingKMeans(BaseKMeans):
     tol : float, default=1e-4
         A split stops when the summed squared movement of its centers is at most this.
         As in scikit-learn, it is not scaled by the variance.
-    copy_x, algorithm
-        Have no effect, as for `KMeans`.
+    copy_x : bool, default=True
+        Has no effect: X is never written to.
+    algorithm : {"lloyd", "elkan"}, default="lloyd"
+        Has no effect: both names take the fastest path to the same result.
     bisecting_strategy : {"biggest_inertia", "largest_cluster"}, default="biggest_inertia"
         Which cluster to split next.
 
@@ -119,25 +131,19 @@ class BisectingKMeans(BaseKMeans):
         check_enough_rows(n, k)
         random = random_stream(self.random_state)
 
-        # The leaves, from left to right. One that cannot be split scores -1.
-        leaves = [np.arange(n)]
-        scores = [0.0 if rows.summary.count > 1 else -1.0]
-        centers = list(weighted_mean(rows) if k == 1 or scores[0] < 0 else np.zeros((1, d)))
+        score = 0.0 if rows.summary.count > 1 else INDIVISIBLE
+        needs_center = k == 1 or score == INDIVISIBLE
+        center = weighted_mean(rows)[0] if needs_center else np.zeros(d)
+        leaves = [Leaf(np.arange(n), center, score)]  # from left to right
         places, pairs = np.empty(k - 1, np.int64), np.empty((k - 1, 2, d))
         for split in range(k - 1):
-            place = places[split] = scores.index(max(scores))
-            here, members = slice(place, place + 1), leaves[place]
-            if scores[place] < 0:  # there are fewer rows with weight than clusters
-                pairs[split], sides = centers[place], np.zeros(len(members), np.int32)
-                scores[here] = -1, -1
-            else:
-                part = part_of(rows, members)
-                best = self._bisect(MemorySource(part, rows.summary), random)
-                pairs[split], sides = best.centers, best.labels
-                scores[here] = self._score_halves(part, best)
-            leaves[here], centers[here] = halves(members, sides), pairs[split]
+            scores = [leaf.score for leaf in leaves]
+            place = scores.index(max(scores))
+            left, right = leaves[place : place + 1] = self._split(rows, leaves[place], random)
+            places[split], pairs[split] = place, (left.center, right.center)
 
-        flat, labels = np.array(centers), number_leaves(leaves, n)
+        flat = np.array([leaf.center for leaf in leaves])
+        labels = number_leaves((leaf.members for leaf in leaves), n)
         inertia = rows.inertia(flat, labels)
         self._note_features(X, d, reset=True)
         self.cluster_centers_ = flat.astype(rows.dtype, copy=False)
@@ -152,10 +158,8 @@ class BisectingKMeans(BaseKMeans):
         rows, leaves = Rows(X), [np.arange(X.shape[0])]
         with naming_bad_values(X):
             if not len(self._split_places):
-                return rows.nearest(np.zeros((1, X.shape[1])))
-            for place, pair in zip(
-                self._split_places.tolist(), self._split_centers, strict=True
-            ):
+                return rows.nearest(np.zeros((1, X.shape[1])))  # all 0, once checked
+            for place, pair in zip(self._split_places, self._split_centers, strict=True):
                 members = leaves[place]
                 leaves[place : place + 1] = (
                     halves(members, part_of(rows, members).nearest(pair))
@@ -163,6 +167,14 @@ class BisectingKMeans(BaseKMeans):
                     else [members, members]
                 )
         return number_leaves(leaves, X.shape[0])
+
+    def _split(self, rows: Rows, leaf: Leaf, random: RandomState) -> list[Leaf]:
+        if leaf.score == INDIVISIBLE:  # there are fewer rows with weight than clusters
+            return [leaf, leaf._replace(members=np.arange(0))]
+        part = part_of(rows, leaf.members)
+        best = self._bisect(MemorySource(part, rows.summary), random)
+        scores = self._score_halves(part, best)
+        return list(map(Leaf, halves(leaf.members, best.labels), best.centers, scores))
 
     def _bisect(self, source: MemorySource, random: RandomState) -> Result:
         def attempt() -> Result:
@@ -188,5 +200,5 @@ class BisectingKMeans(BaseKMeans):
         for side in (~right, right):
             counted = side if rows.weights is None else side & (rows.weights > 0)
             score = np.count_nonzero(side) if terms is None else (terms * side).sum()
-            scores.append(float(score) if np.count_nonzero(counted) > 1 else -1.0)
+            scores.append(float(score) if np.count_nonzero(counted) > 1 else INDIVISIBLE)
         return scores

@@ -14,6 +14,7 @@ from kmeansx._estimators.parameters import COUNT, NONE, check_parameters, random
 from kmeansx._estimators.validation import to_matrix
 from kmeansx._typing import Data, Floating, Indices, Labels, Seed
 
+K_MEANS_RULES = {**parameters.LLOYD_RULES, "return_n_iter": parameters.BOOLEAN}
 PLUSPLUS_RULES = {
     "n_clusters": (COUNT,),
     "x_squared_norms": (parameters.ARRAY, NONE),
@@ -41,9 +42,8 @@ def k_means(
 
     Returns the centers, labels and inertia, and with `return_n_iter` the iterations.
     """
-    rules = {**parameters.LLOYD_RULES, "return_n_iter": parameters.BOOLEAN}
     arguments = locals()
-    check_parameters("k_means", rules, arguments)
+    check_parameters("k_means", K_MEANS_RULES, arguments)
     model = KMeans(**{name: arguments[name] for name in parameters.LLOYD_RULES})
     model.fit(X, sample_weight=sample_weight)
     result = model.cluster_centers_, model.labels_, model.inertia_
@@ -78,7 +78,8 @@ def kmeans_plusplus(
     indices = plusplus_indices(
         rows, int(n_clusters), random_stream(random_state), n_local_trials
     )
-    if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
-        return np.asarray(X)[indices], indices
-    dtype = X.dtype if sparse.issparse(X) else rows.X.dtype
-    return rows.take(indices).astype(dtype), indices
+    if sparse.issparse(X):
+        return rows.take(indices).astype(X.dtype), indices
+    if not rows.is_sparse and (picked := np.asarray(X)[indices]).dtype.kind in "biuf":
+        return picked, indices
+    return rows.take(indices).astype(rows.dtype), indices

@@ -1,13 +1,14 @@
 """MiniBatchKMeans."""
 
 import warnings
+from operator import itemgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from kmeansx._engine.minibatch import Plateau, RunningMeans
+from kmeansx._engine.minibatch import Plateau, RunningMeans, total_weight
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sampling import RowSampler
 from kmeansx._estimators import parameters
@@ -73,6 +74,11 @@ class MiniBatchKMeans(BaseKMeans):
         "reassignment_ratio": (parameters.NOT_NEGATIVE,),
     }
     n_steps_: int
+    # What `partial_fit` carries on from.
+    _means: Doubles
+    _counts: Doubles
+    _rows_seen: int
+    _batch_size: int
     _stream: RandomState | None
 
     def __init__(
@@ -112,15 +118,14 @@ class MiniBatchKMeans(BaseKMeans):
         batch_size, init_size = self._choose_sizes(n)
         random = random_stream(self.random_state)
         start = self._best_start(rows, init_size, self._count_starts(default=3), random)
-        state = RunningMeans(start.copy(), np.zeros(len(start)), rows.dtype)
+        state = RunningMeans.starting_at(start, rows.dtype)
         n_steps, mean_inertia = self._train(state, rows, batch_size, random)
 
-        self._note_features(X, rows.shape[1], reset=True)
-        self._publish(state, rows, batch_size, n_steps, stream=None)
+        self._publish(X, rows, state, reset=True)
+        self._batch_size, self._stream, self.n_steps_ = batch_size, None, n_steps
         self.n_iter_ = -(-n_steps * batch_size // n)
         if not self.compute_labels:
-            weight = n if rows.weights is None else float(rows.weights.sum())
-            self.inertia_ = mean_inertia * weight * 2.0**rows.exponent
+            self.inertia_ = mean_inertia * total_weight(rows)
         return self
 
     def partial_fit(
@@ -133,16 +138,19 @@ class MiniBatchKMeans(BaseKMeans):
         if is_first:
             rows = checked_rows(to_matrix(X, self), sample_weight)
             batch_size, init_size = self._choose_sizes(rows.shape[0])
-            self._count_starts(default=1)
+            self._count_starts(default=1)  # for its warning: there is only ever one start
             start = self._sampled_start(rows, init_size, random)
-            state = RunningMeans(start.copy(), np.zeros(len(start)), rows.dtype)
-            self._note_features(X, rows.shape[1], reset=True)
+            state = RunningMeans.starting_at(start, rows.dtype)
         else:
             matrix, centers = self._new_input(X)
             rows, batch_size = checked_rows(matrix, sample_weight), self._batch_size
             state = self._resume(centers)
+        state.check_room(rows)
         self._step(state, rows, batch_size, random, measure=False)
-        self._publish(state, rows, batch_size, 1 if is_first else self.n_steps_ + 1, random)
+
+        self._publish(X, rows, state, reset=is_first)
+        self._batch_size, self._stream = batch_size, random
+        self.n_steps_ = 1 if is_first else self.n_steps_ + 1
         return self
 
     def __getstate__(self) -> dict[str, Any]:
@@ -173,27 +181,31 @@ class MiniBatchKMeans(BaseKMeans):
         return batch_size, min(3 * k if init_size < k else init_size, n)
 
     def _sampled_start(self, rows: Rows, size: int, random: RandomState) -> Doubles:
-        n, k, sample = rows.shape[0], self.n_clusters, rows
-        if size < n:
-            sample = rows.subset(random.randint(0, n, size))
-            if sample.weights is not None and np.count_nonzero(sample.weights) < k:
-                drawn = RowSampler(n, rows.weights).draw(size, random)
-                sample = rows.subset(drawn, weighted=False)
+        n, k = rows.shape[0], self.n_clusters
+        sample = rows.subset(random.randint(0, n, size)) if size < n else rows
+        lacks_weight = sample.weights is not None and np.count_nonzero(sample.weights) < k
+        if lacks_weight and size < n and isinstance(self.init, str):
+            drawn = RowSampler(n, rows.weights).draw(size, random)
+            sample = rows.subset(drawn, weighted=False)
         return self._draw_start(sample, k, random)
 
     def _best_start(self, rows: Rows, size: int, count: int, random: RandomState) -> Doubles:
-        held_out = random.randint(0, rows.shape[0], size)
+        """The start with the lowest inertia on one more sample; the earliest on ties."""
+        held_out = random.randint(0, rows.shape[0], size)  # always drawn, as in scikit-learn
         if count == 1 and not self.verbose:
             return self._sampled_start(rows, size, random)
         judge = rows.subset(held_out)
 
-        def inertia(start: Doubles) -> float:
-            value = judge.inertia(start, judge.nearest(start))
+        def attempt(number: int) -> tuple[float, Doubles]:
             if self.verbose:
-                print(f"Inertia for init: {value}")
-            return value
+                print(f"Init {number}/{count} with method {self.init}")
+            start = self._sampled_start(rows, size, random)
+            inertia = judge.inertia(start, judge.nearest(start))
+            if self.verbose:
+                print(f"Inertia for init {number}/{count}: {inertia}")
+            return inertia, start
 
-        return min((self._sampled_start(rows, size, random) for _ in range(count)), key=inertia)
+        return min(map(attempt, range(1, count + 1)), key=itemgetter(0))[1]
 
     def _train(
         self, state: RunningMeans, rows: Rows, batch_size: int, random: RandomState
@@ -209,11 +221,13 @@ class MiniBatchKMeans(BaseKMeans):
             batch = rows.subset(sampler.draw(batch_size, random), weighted=False)
             before = state.centers.copy() if tol else None
             inertia = self._step(state, batch, batch_size, random, measure=True) / batch_size
+            if step > 1:  # the first batch's inertia is that of the start
+                plateau.record(inertia)
             if self.verbose:
-                print(f"Minibatch step {step}/{most_steps}: mean batch inertia: {inertia}")
-            if step == 1:  # its inertia is that of the start
+                ewa = f", ewa inertia: {plateau.smoothed}" if step > 1 else ""
+                print(f"Minibatch step {step}/{most_steps}: mean batch inertia: {inertia}{ewa}")
+            if step == 1:
                 continue
-            plateau.record(inertia)
             if before is not None and np.square(state.centers - before).sum() <= tol:
                 reason = "small centers change"
             elif plateau.steps >= patience:
@@ -234,7 +248,7 @@ class MiniBatchKMeans(BaseKMeans):
         measure: bool,
     ) -> float:
         """Returns the batch's inertia before the update, if asked to measure it."""
-        is_due, labels = state.is_due(batch_size), batch.nearest(state.centers)
+        is_due, labels = state.count_batch(batch_size), batch.nearest(state.centers)
         inertia = batch.inertia(state.centers, labels) if measure else 0.0
         state.absorb(batch, labels)
         moved = is_due and state.reassign_light(batch, self.reassignment_ratio, random)
@@ -255,23 +269,15 @@ class MiniBatchKMeans(BaseKMeans):
         means = np.where(self._means.astype(dtype) == centers, self._means, centers)
         return RunningMeans(means, self._counts.copy(), dtype, self._rows_seen)
 
-    def _publish(
-        self,
-        state: RunningMeans,
-        rows: Rows,
-        batch_size: int,
-        n_steps: int,
-        stream: RandomState | None,
-    ) -> None:
+    def _publish(self, X: Data, rows: Rows, state: RunningMeans, reset: bool) -> None:
+        """The last pass comes first, so that Ctrl-C during it leaves the old model whole."""
+        results = {}
         if self.compute_labels:
             labels = rows.nearest(state.centers)
-            self.labels_, self.inertia_ = labels, rows.inertia(state.centers, labels)
-        else:
-            self.__dict__.pop("labels_", None)  # they would belong to other centers
+            results = {"labels_": labels, "inertia_": rows.inertia(state.centers, labels)}
+        if reset:
+            self._note_features(X, rows.shape[1], reset=True)
+        self.__dict__.pop("labels_", None)  # they belong to other centers
+        self.__dict__.update(results)
         self.cluster_centers_ = state.centers.astype(state.dtype, copy=False)
-        self._means: Doubles = state.means
-        self._counts: Doubles = state.counts
-        self._rows_seen: int = state.rows_seen
-        self._batch_size: int = batch_size
-        self._stream = stream
-        self.n_steps_ = n_steps
+        self._means, self._counts, self._rows_seen = state.means, state.counts, state.rows_seen

@@ -9,53 +9,69 @@ from kmeansx._typing import Data, Matrix
 MOST_SPARSE_COLUMNS = 2**31 - 1
 
 
-def check_range(indices: Data, size: int) -> None:
+def check_range(indices: Data, size: int, name: str = "indices") -> None:
     if indices.dtype.kind not in "iu" or indices.ndim != 1:
-        raise ValueError("The indices of sparse X must be a 1-D array of integers.")
+        raise ValueError(f"The {name} of sparse X must be a 1-D array of integers.")
     if len(indices) and not 0 <= indices.min() <= indices.max() < size:
         raise ValueError(
-            f"Sparse X has indices from {indices.min()} to {indices.max()}, outside "
-            f"its shape: they must be from 0 to {size - 1}."
+            f"The {name} of sparse X must be from 0 to {size - 1}, but run from "
+            f"{indices.min()} to {indices.max()}."
         )
+
+
+def check_compressed(X: Matrix) -> None:
+    block = X.data.shape[1:] if X.format == "bsr" else (1, 1)
+    if 0 in block or np.mod(X.shape, block).any():
+        raise ValueError(f"Blocks of shape {block} do not tile sparse X of shape {X.shape}.")
+    shape = np.floor_divide(X.shape, block)
+    major, minor = shape[::-1] if X.format == "csc" else shape
+    starts = X.indptr
+    check_range(starts, len(X.data) + 1, "indptr")
+    if len(starts) != major + 1 or starts[0] != 0 or (starts[:-1] > starts[1:]).any():
+        raise ValueError(
+            f"The indptr of sparse X must have {major + 1} entries, rising from 0."
+        )
+    check_range(X.indices[: starts[-1]], minor)
 
 
 def check_structure(X: Matrix) -> None:
     """SciPy's conversions trust the indices, and its own check rewrites them."""
+    if X.format == "dok":  # its keys are checked as they are set
+        return
+    if X.format == "lil":
+        lengths = list(map(len, X.rows))
+        is_paired = len(lengths) == X.shape[0] and lengths == list(map(len, X.data))
+    else:
+        index_names = {"coo": ["row", "col"], "dia": ["offsets"]}.get(X.format, ["indices"])
+        is_paired = X.data.ndim == {"bsr": 3, "dia": 2}.get(X.format, 1) and all(
+            getattr(X, name).shape == X.data.shape[:1] for name in index_names
+        )
+    if not is_paired:
+        raise ValueError("The indices and values of sparse X do not match in shape.")
     if X.format == "coo":
-        for indices, size in zip((X.row, X.col), X.shape, strict=True):
-            check_range(indices, size)
-            if len(indices) != len(X.data):
-                raise ValueError("Sparse X has not as many indices as values.")
+        check_range(X.row, X.shape[0])
+        check_range(X.col, X.shape[1])
     elif X.format in ("csr", "csc", "bsr"):
-        shape = np.floor_divide(X.shape, X.blocksize if X.format == "bsr" else 1)
-        major, minor = shape[::-1] if X.format == "csc" else shape
-        starts, stored = X.indptr, min(len(X.indices), len(X.data))
-        rises = len(starts) == major + 1 and (starts[:-1] <= starts[1:]).all()
-        if not (rises and starts[0] == 0 and starts[-1] <= stored):
-            raise ValueError(
-                f"The indptr of sparse X must have {major + 1} entries, which rise "
-                f"from 0 to at most the {stored} stored values."
-            )
-        check_range(X.indices[: starts[-1]], minor)
+        check_compressed(X)
 
 
 def to_csr(X: Data, estimator: object) -> Matrix:
     """Float CSR with sorted indices and no duplicates. X itself is left as it is."""
-    if X.ndim == 2:
-        check_structure(X)
-        if X.shape[1] > MOST_SPARSE_COLUMNS:
-            raise ValueError(
-                f"Sparse X may have at most {MOST_SPARSE_COLUMNS:,} columns, "
-                f"not {X.shape[1]:,}."
-            )
-    if X.format == "coo" and X.dtype.kind in "iu":  # duplicates could overflow
-        X = type(X)((X.data.astype(np.float64), X.coords), X.shape)
-    elif X.format not in ("csr", "coo") and X.ndim == 2:
-        X = X.tocsr()
-        check_structure(X)
-    if X.format == "csr" and X.ndim == 2:
+    if X.ndim != 2:
+        raise ValueError(f"Expected 2D input, got sparse X of shape {X.shape} instead.")
+    if X.shape[1] > MOST_SPARSE_COLUMNS:
+        raise ValueError(
+            f"Sparse X may have at most {MOST_SPARSE_COLUMNS:,} columns, not {X.shape[1]:,}."
+        )
+    check_structure(X)
+    if X.format == "csr":
         # A new object has no stale flags, and takes the changes that SciPy makes in place.
         X = type(X)((X.data, X.indices, X.indptr), X.shape)
+    elif X.format == "coo" and X.dtype.kind in "iu":  # duplicates could overflow
+        X = type(X)((X.data.astype(np.float64), (X.row, X.col)), X.shape).tocsr()
+    else:
+        X = X.tocsr()
+        check_compressed(X)  # the columns of LIL are first seen here
     X = check_array(
         X,
         accept_sparse="csr",
