@@ -63,7 +63,8 @@ wheel: $(VENV)/tools
 
 oldest:
 	mkdir -p build
-	$(call listed,["project"]["dependencies"]) | sed 's/>=/==/' > build/oldest.txt
+	$(call listed,["project"]["dependencies"]) | sed -En 's/^(numpy|scikit-learn)>=/\1==/p' \
+		> build/oldest.txt
 	PIP_CONSTRAINT=build/oldest.txt $(MAKE) test VENV=.venv-oldest
 
 # Python itself is not built with the sanitizers: their runtime must load first, and its leaks

@@ -164,6 +164,29 @@ static void check_transform(const kx_kernels *isa, const kx_rows *rows, const do
     }
 }
 
+/* The kernels that use no screen. */
+static void refine(const kx_kernels *isa, const kx_rows *rows, const double *centers, int64_t k,
+                   int32_t *labels)
+{
+    enum { SHORTLIST = 4 };
+    static double dists[N * MOST_K], values[N], weights[N];
+    static int32_t shortlists[N * SHORTLIST];
+    kx_clustering clustering = {.k = k, .labels = labels};
+    RUN(isa->transform(rows, centers, k, false, dists));
+    RUN(isa->shortlist(rows, centers, k, false, dists, SHORTLIST, shortlists));
+    RUN(isa->hartigan(rows, &clustering, shortlists, SHORTLIST, 3));
+    hash(labels, N * sizeof *labels);
+    if (!rows->columns) RUN(isa->swap(rows, &clustering, (kx_search){1, 10, 2e4}));
+    hash(labels, N * sizeof *labels);
+
+    int64_t ends[N];
+    kx_segments segments = {.ends = ends};
+    for (int i = 0; i < N; i++) values[i] = (i + uniform()) / N, weights[i] = 0.5 + uniform();
+    RUN(isa->segment(values, weights, N, 0.1, &segments));
+    hash(ends, segments.count * sizeof *ends);
+    hash(&segments.scatter, sizeof segments.scatter);
+}
+
 static void solve(const kx_kernels *isa, const problem *p, kx_precision precision)
 {
     static int32_t records[N * (MOST_D + 3) + KX_PADDING], labels[N];
@@ -190,8 +213,12 @@ static void solve(const kx_kernels *isa, const problem *p, kx_precision precisio
     RUN(isa->absorb(&rows, 1, labels, &(kx_running_means){p->k, last, counts}));
     hash(last, p->k * p->d * sizeof *last);
 
-    if (precision == KX_UNSCREENED) check_transform(isa, &rows, centers[0], p->k);
     printf("%s %s %d %016llx\n", p->name, isa->name, precision, (unsigned long long)digest);
+
+    if (precision != KX_UNSCREENED) return;
+    check_transform(isa, &rows, centers[0], p->k);
+    refine(isa, &rows, last, p->k, labels);
+    printf("%s-refined %s - %016llx\n", p->name, isa->name, (unsigned long long)digest);
 }
 
 int main(void)
