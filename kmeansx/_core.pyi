@@ -117,3 +117,12 @@ def swap(
 def segment(
     values: _Doubles, weights: _Doubles, penalty: float, ends: NDArray[np.int64]
 ) -> tuple[int, float]: ...
+def pair_sparse(X: Matrix, band: Matrix, transposed: Matrix, dists: _Doubles) -> None: ...
+def tally_tile(
+    tile: Matrix,
+    first_row: int,
+    band_start: int,
+    labels: _Ints,
+    starts: NDArray[np.int64],
+    sums: _Doubles,
+) -> None: ...

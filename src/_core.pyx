@@ -304,5 +304,22 @@ def segment(const double[::1] values, const double[::1] weights, double penalty,
     return result.count, result.scatter
 
 
+def pair_sparse(Matrix X, Matrix band, Matrix transposed, double[:, ::1] dists):
+    assert X.rows.dtype == band.rows.dtype == transposed.rows.dtype == KX_FLOAT64
+    with nogil:
+        status = kernels.pair_sparse(&X.rows, &band.rows, &transposed.rows, &dists[0, 0])
+    check(status)
+
+
+def tally_tile(Matrix tile, int64_t first_row, int64_t band_start, const int32_t[::1] labels,
+          const int64_t[::1] starts, double[:, ::1] sums):
+    """`sums` holds the running sums, the own, and the nearest means."""
+    cdef kx_tallies tallies = kx_tallies(
+        &labels[0], &starts[0], &sums[0, 0], &sums[1, 0], &sums[2, 0])
+    with nogil:
+        status = kernels.tally_tile(&tile.rows, first_row, band_start, &tallies)
+    check(status)
+
+
 kx_start_runtime(interrupted)
 use_isa(os.environ.get("KMEANSX_ISA") or supported_isas().pop())

@@ -110,6 +110,15 @@ typedef struct {
     double scatter;
 } kx_segments;
 
+/* Sums of distances by cluster, for rows that are sorted by their labels. */
+typedef struct {
+    const int32_t *labels;
+    const int64_t *starts; /* [k + 1] each cluster's first row */
+    double *running;       /* [n] to the cluster that is under way; zeros at first */
+    double *own;           /* [n] to the row's own cluster */
+    double *nearest;       /* [n] the least mean to another; infinite at first */
+} kx_tallies;
+
 /* The kernels, as compiled for one instruction set. */
 typedef struct {
     const char *name;
@@ -153,6 +162,14 @@ typedef struct {
     /* The runs of rising values with the least scatter, if each run adds the penalty to it. */
     kx_status (*segment)(const double *values, const double *weights, int64_t n, double penalty,
                          kx_segments *result);
+    /* All distances from sparse rows to a band of others, given its transpose too. All are CSR of
+     * doubles. */
+    kx_status (*pair_sparse)(const kx_rows *rows, const kx_rows *band, const kx_rows *transposed,
+                             double *dists);
+    /* Adds a tile of distances from consecutive rows to a band of them. Bands come in order, and
+     * the tiles of each cover, in order, the rows from its start to the last. */
+    kx_status (*tally_tile)(const kx_rows *tile, int64_t first_row, int64_t band_start,
+                       const kx_tallies *tallies);
 } kx_kernels;
 
 /* The kernels that this CPU can run, slowest first; NULL past the last. */

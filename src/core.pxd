@@ -84,6 +84,13 @@ cdef extern from "core.h" nogil:
         int64_t *ends
         double scatter
 
+    ctypedef struct kx_tallies:
+        const int32_t *labels
+        const int64_t *starts
+        double *running
+        double *own
+        double *nearest
+
     ctypedef struct kx_kernels:
         const char *name
         kx_precision coarsest
@@ -107,6 +114,8 @@ cdef extern from "core.h" nogil:
                            int64_t) nogil
         kx_status swap(const kx_rows *, const kx_clustering *, kx_search) nogil
         kx_status segment(const double *, const double *, int64_t, double, kx_segments *) nogil
+        kx_status pair_sparse(const kx_rows *, const kx_rows *, const kx_rows *, double *) nogil
+        kx_status tally_tile(const kx_rows *, int64_t, int64_t, const kx_tallies *) nogil
 
     const kx_kernels *kx_supported_kernels(int)
     kx_status kx_group_centers(const double *, int64_t, int64_t, int64_t, int32_t *)

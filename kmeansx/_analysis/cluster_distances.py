@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from kmeansx import _core
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sums import Grid, Sums
-from kmeansx._typing import Doubles, Indices, Labels, Matrix
+from kmeansx._typing import Doubles, Floating, Indices, Labels, Matrix
 
 Metric: TypeAlias = str | Callable[..., float]
 #: For a slice of the rows, their summed distances to each cluster.
@@ -22,6 +24,7 @@ METRICS = [
 ]
 #: The most distances, or densified values, held at once.
 BLOCK_VALUES = 1 << 19
+BAND_ROWS, TILE_ROWS = 192, 1536
 
 
 def own_and_nearest(
@@ -31,25 +34,54 @@ def own_and_nearest(
     if metric in ("sqeuclidean", "cosine") and not options:
         rows = Rows(X, spherical=metric == "cosine")
         return reduce_blocks(squared_totals(rows, labels, sizes), labels, sizes, len(sizes))
-    order, starts = np.argsort(labels, kind="stable"), np.cumsum(sizes) - sizes
+    order, starts = np.argsort(labels, kind="stable"), np.r_[0, np.cumsum(sizes)]
     if metric == "euclidean" and not options:
-        rows = Rows(X)
-        rows.summary.check_scale()
-        grouped = rows.subset(order)
+        sums = np.empty((2, len(labels)))
+        sums[:, order] = euclidean_sums(X[order], labels[order], starts)
+        return sums[0], sums[1]
+    measure = None if metric == "precomputed" else scipy_distances(X, metric, options)
 
     def totals(block: slice) -> Doubles:
-        if metric == "euclidean" and not options:
-            dists = grouped.distances(dense(X[block]).astype(float)).T
-        elif metric == "precomputed":
-            dists = dense(X[block])[:, order]
-        else:
-            dists = measure(block)[:, order]
-        sums: Doubles = np.add.reduceat(dists, starts, axis=1, dtype=np.float64)
+        dists = measure(block) if measure else dense(X[block])
+        sums: Doubles = np.add.reduceat(dists.take(order, 1), starts[:-1], 1, np.float64)
         return sums
 
-    if metric != "precomputed":
-        measure = scipy_distances(X, metric, options)
     return reduce_blocks(totals, labels, sizes, max(X.shape))
+
+
+def euclidean_sums(X: Matrix, labels: Labels, starts: Indices) -> Doubles:
+    """For rows sorted by cluster. Each band of them meets itself and the rows after it."""
+    n = len(labels)
+    if not isinstance(X, np.ndarray):  # empty columns would slow each transposition
+        used, columns = np.unique(X.indices, return_inverse=True)
+        X = csr_array((X.data.astype(np.float64), columns, X.indptr), (n, len(used) + 1))
+    rows = Rows(X)
+    rows.summary.check_scale()
+    # The distances between floats may lie outside the range of floats.
+    dtype = rows.dtype if 1e-20 < rows.summary.largest < 1e30 else np.float64
+    sums = np.zeros((3, n))
+    sums[2] = np.inf
+    band_rows = BAND_ROWS * (1 if n < 16 * BAND_ROWS else 2)
+    for band_start in range(0, n, band_rows):
+        measure = distances_to(X[band_start : band_start + band_rows], dtype)
+        for first in range(band_start, n, TILE_ROWS):
+            tile = Rows(measure(Rows(X[first : first + TILE_ROWS])))
+            _core.tally_tile(tile.core, first, band_start, labels, starts, sums)
+    return sums[1:]
+
+
+def distances_to(band: Matrix, dtype: type) -> Callable[[Rows], Floating]:
+    if isinstance(band, np.ndarray):
+        points = band.astype(np.float64)
+        return lambda rows: rows.distances(points, dtype)
+    sides = Rows(band).core, Rows(band.T.tocsr()).core
+
+    def measure(rows: Rows) -> Floating:
+        dists = np.empty((rows.shape[0], band.shape[0]))
+        _core.pair_sparse(rows.core, *sides, dists)
+        return dists
+
+    return measure
 
 
 def reduce_blocks(
@@ -74,7 +106,8 @@ def squared_totals(rows: Rows, labels: Labels, sizes: Indices) -> Totals:
     weight, is at cosine distance 1 from every other row.
     """
     k, d = len(sizes), rows.shape[1]
-    rows.summary.check_scale()
+    if not rows.spherical:
+        rows.summary.check_scale()
     sums = Sums.zeros(Grid.covering(rows.summary), k, d)
     sums.move(rows, np.full_like(labels, -1), labels)
     means, counts, *_ = sums.means(np.zeros((k, d)), np.float64)

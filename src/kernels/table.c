@@ -9,6 +9,7 @@
 #include "seed.h"
 #include "segments.h"
 #include "shortlist.h"
+#include "silhouette.h"
 #include "summary.h"
 #include "swaps.h"
 #include "transform.h"
@@ -29,4 +30,6 @@ const kx_kernels KX_TABLE = {
     .hartigan = hartigan,
     .swap = swap,
     .segment = segment,
+    .pair_sparse = pair_sparse,
+    .tally_tile = tally_tile,
 };

@@ -1,5 +1,7 @@
 """Silhouettes, against their definition and against scikit-learn."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -36,7 +38,7 @@ def test_known_values():
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize(
     ("n", "d", "k"),
-    [(3, 1, 2), (17, 2, 16), (300, 9, 2), (700, 70, 5), (1500, 3, 2), (1100, 4, 600)],
+    [(3, 1, 2), (17, 2, 16), (300, 9, 2), (700, 70, 5), (3100, 3, 2), (1700, 4, 900)],
 )
 def test_shapes(n, d, k, layout, dtype):
     X, labels = problem(n, d, k)
@@ -76,6 +78,16 @@ def test_every_metric_agrees_with_scikit_learn(metric):
     expected = metrics.silhouette_samples(X, labels, metric=metric)
     assert_close(silhouette_samples(X, labels, metric=metric), expected)
     assert_close(silhouette_samples(sparse.csc_matrix(X), labels, metric=metric), expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_memory_is_linear_even_with_many_clusters(metric):
+    X, labels = problem(6000, 2, 3000)
+    tracemalloc.start()
+    silhouette_score(X, labels, metric=metric)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6  # a table of rows by clusters would take 144 MB
 
 
 def test_callables_and_their_options():
