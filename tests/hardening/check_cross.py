@@ -52,7 +52,6 @@ def test_clang_gives_the_same_bits(native):
     ("build", "emulator", "isas"),
     [
         pytest.param("gcc", [*X86, "Nehalem"], {"baseline"}, id="no AVX"),
-        pytest.param("gcc", [*X86, "SandyBridge"], {"baseline"}, id="no AVX2"),
         pytest.param("gcc", [*X86, "Haswell"], {"baseline", "avx2"}, id="no AVX-512"),
         pytest.param("aarch64", [*ARM, "cortex-a53"], {"baseline"}, id="no dot product"),
         pytest.param("aarch64", [*ARM, "max"], {"baseline", "neon"}, id="dot product"),

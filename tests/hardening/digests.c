@@ -169,11 +169,12 @@ static void refine(const kx_kernels *isa, const kx_rows *rows, const double *cen
                    int32_t *labels)
 {
     enum { SHORTLIST = 4 };
-    static double dists[N * MOST_K], values[N], weights[N];
+    static double dists[N * MOST_K], scales[MOST_K], values[N], weights[N];
     static int32_t shortlists[N * SHORTLIST];
     kx_clustering clustering = {.k = k, .labels = labels};
+    for (int64_t c = 0; c < k; c++) scales[c] = 1 - uniform() / 8;
     RUN(isa->transform(rows, centers, k, false, dists));
-    RUN(isa->shortlist(rows, centers, k, false, dists, SHORTLIST, shortlists));
+    RUN(isa->shortlist(rows, centers, k, scales, false, dists, SHORTLIST, shortlists));
     RUN(isa->hartigan(rows, &clustering, shortlists, SHORTLIST, 3));
     hash(labels, N * sizeof *labels);
     if (!rows->columns) RUN(isa->swap(rows, &clustering, (kx_search){1, 10, 2e4}));
