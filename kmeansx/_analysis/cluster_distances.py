@@ -24,7 +24,8 @@ METRICS = [
 ]
 #: The most distances, or densified values, held at once.
 BLOCK_VALUES = 1 << 19
-BAND_ROWS, TILE_ROWS = 192, 1536
+#: A tile of distances stays in the cache, and repays packing its band.
+BAND_ROWS, TILE_ROWS = 192, 2304
 
 
 def own_and_nearest(
@@ -52,16 +53,18 @@ def own_and_nearest(
 def euclidean_sums(X: Matrix, labels: Labels, starts: Indices) -> Doubles:
     """For rows sorted by cluster. Each band of them meets itself and the rows after it."""
     n = len(labels)
-    if not isinstance(X, np.ndarray):  # empty columns would slow each transposition
-        used, columns = np.unique(X.indices, return_inverse=True)
-        X = csr_array((X.data.astype(np.float64), columns, X.indptr), (n, len(used) + 1))
+    if not isinstance(X, np.ndarray):
+        X = X.astype(np.float64, copy=False)
+        if X.shape[1] > X.nnz:  # empty columns would slow each transposition
+            used, columns = np.unique(X.indices, return_inverse=True)
+            X = csr_array((X.data, columns, X.indptr), (n, len(used) + 1))
     rows = Rows(X)
     rows.summary.check_scale()
     # The distances between floats may lie outside the range of floats.
     dtype = rows.dtype if 1e-20 < rows.summary.largest < 1e30 else np.float64
     sums = np.zeros((3, n))
     sums[2] = np.inf
-    band_rows = BAND_ROWS * (1 if n < 16 * BAND_ROWS else 2)
+    band_rows = BAND_ROWS * (2 if rows.is_sparse else 1)
     for band_start in range(0, n, band_rows):
         measure = distances_to(X[band_start : band_start + band_rows], dtype)
         for first in range(band_start, n, TILE_ROWS):

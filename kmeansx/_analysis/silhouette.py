@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
+from kmeansx import _core
 from kmeansx._analysis.cluster_distances import METRICS, Metric, own_and_nearest
 from kmeansx._estimators.parameters import (
     CALLABLE,
@@ -101,11 +102,14 @@ def silhouette_score(
 
 def checked_input(X: Data, labels: ArrayLike, metric: Metric) -> tuple[Matrix, NDArray[Any]]:
     X = to_matrix(X)
-    check_values(X, "X")
+    if not max(float(X.max()), -float(X.min())) <= _core.LARGEST_VALUE:
+        check_values(X, "X")
     refuse_masked(labels, "labels")
-    names = column_or_1d(labels, warn=True)
-    check_array(names, ensure_2d=False, dtype=None, input_name="labels")
-    check_consistent_length(X, names)
+    names = np.asarray(labels)
+    if names.shape != X.shape[:1] or names.dtype.kind not in "iu":  # these checks are slow
+        names = column_or_1d(labels, warn=True)
+        check_array(names, ensure_2d=False, dtype=None, input_name="labels")
+        check_consistent_length(X, names)
     if metric == "precomputed":
         check_distance_matrix(X)
     return X, names

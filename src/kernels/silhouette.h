@@ -99,11 +99,11 @@ static kx_status tally_tile(const kx_rows *tile, int64_t first_row, int64_t band
 {
     kx_arena arena = {0};
     int64_t width = tile->d, band_end = band_start + width;
-    double *buffer = TAKE(&arena, double, width);
+    double *buffer = TAKE(&arena, double, width), *band_sums = t->running + band_start;
     if (arena.failed) return KX_NO_MEMORY;
     for (int64_t i = first_row; i < first_row + tile->n; i++) {
         const double *dists = read_values(tile, (i - first_row) * width, width, buffer);
-        for (int64_t b = 0; b < width; b++) t->running[band_start + b] += dists[b];
+        for (int64_t b = 0; b < width; b++) band_sums[b] += dists[b];
         if (i + 1 == t->starts[t->labels[i] + 1])
             for (int64_t j = band_start; j < band_end; j++) close_tally(t, j, t->labels[i]);
 

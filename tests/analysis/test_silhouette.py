@@ -90,6 +90,12 @@ def test_memory_is_linear_even_with_many_clusters(metric):
     assert peak < 30e6  # a table of rows by clusters would take 144 MB
 
 
+def test_sparse_rows_among_many_empty_columns():
+    X, labels = problem()
+    wide = sparse.hstack([sparse.csr_array((len(X), 10**9)), sparse.csr_array(X)], "csr")
+    assert_close(silhouette_samples(wide, labels), by_definition(X, labels))
+
+
 def test_callables_and_their_options():
     X, labels = problem(40)
     expected = metrics.silhouette_samples(X, labels, metric="minkowski", p=3)

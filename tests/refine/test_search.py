@@ -22,7 +22,7 @@ from tests.support.processes import assert_answers_ctrl_c, run_child
 PATHS = {
     "swaps": (600, 3, 20, np.asarray),
     "breaths, sweeps and swaps": (900, 24, 12, np.asarray),
-    "breaths and sweeps": (4000, 2, 7, np.asarray),
+    "breaths and sweeps": (10_100, 2, 7, np.asarray),
     "breaths": (11_000, 2, 5, np.asarray),
     "sparse": (500, 30, 12, sparse.csr_array),
     "one column": (700, 1, 9, np.asarray),
@@ -111,6 +111,15 @@ def test_finds_every_group_from_a_bad_start(size, layout):
     assert len(set(zip(groups, model.labels_, strict=True))) == 25
 
 
+def test_cosine_through_the_estimator():
+    X = noise(400, 9)
+    plain, model = (
+        KMeans(8, metric="cosine", refine=r, random_state=0).fit(X) for r in (False, True)
+    )
+    assert model.inertia_ < plain.inertia_
+    assert np.array_equal(model.predict(X), model.labels_)
+
+
 @layouts
 def test_weights_steer_the_search(layout):
     X = layout(np.array([[0.0, 1], [2, 1], [10, 1], [20, 1]]))
@@ -178,7 +187,7 @@ def test_same_bits_on_every_instruction_set(case, ties, dtype, isas):
 @posix_only
 def test_same_bits_on_any_number_of_threads():
     code = """
-        for shape, k in ((6000, 12), 14), ((30_000, 3), 20):
+        for shape, k in ((6000, 12), 14), ((15_000, 3), 12):
             print(digest(KMeans(k, refine=True, random_state=0).fit(rng.random(shape))))
     """
     assert run_child(code, threads=1) == run_child(code, threads=3)

@@ -22,28 +22,31 @@ ITERATIONS_IN, ITERATIONS_OUT = 12, 8
 #: A breath that gains less than this share has failed, and the next is shallower.
 LEAST_GAIN = 1e-3
 FIRST_DEPTH, SHRINKAGE = 1 / 4, 2 / 3
-#: A new center starts this share of the way from an old one to one of its rows.
-OFFSET = 0.1
+#: A new center starts this share of the way from an old one to one of its rows. Breaths
+#: take turns: a short way halves a cluster, and the whole way splits off its outliers.
+OFFSETS = 0.1, 1.0
 MERGE_PARTNERS = 8
 
 
 def breathe(source: MemorySource, best: Result, max_iter: int, random: RandomState) -> Result:
     rows, k = source.rows, len(best.centers)
     depth, failures = k * FIRST_DEPTH, 0
-    for _ in range(MOST_BREATHS):
-        start = add_centers(rows, best, math.ceil(depth), random)
+    for breath in range(MOST_BREATHS):
+        start = add_centers(rows, best, math.ceil(depth), OFFSETS[breath % 2], random)
         full = descend(source, start, min(max_iter, ITERATIONS_IN))
         result = descend(source, merge_centers(rows, full, k), min(max_iter, ITERATIONS_OUT))
         if result.inertia >= best.inertia * (1 - LEAST_GAIN):
             depth, failures = depth * SHRINKAGE, failures + 1
         if result.inertia < best.inertia:
             best = result
-        if failures == min(MOST_FAILURES, k + 1):
+        if failures == min(MOST_FAILURES, k + 2):
             break
     return best
 
 
-def add_centers(rows: Rows, fit: Result, count: int, random: RandomState) -> Doubles:
+def add_centers(
+    rows: Rows, fit: Result, count: int, offset: float, random: RandomState
+) -> Doubles:
     """Split clusters of large error, each toward a row drawn by its share of that."""
     k = len(fit.centers)
     errors = rows.sq_dists(fit.centers, fit.labels)
@@ -61,7 +64,7 @@ def add_centers(rows: Rows, fit: Result, count: int, random: RandomState) -> Dou
             members[running.searchsorted(running[-1] * share)] if len(members) else 0
         )
     old = fit.centers[split]
-    return np.vstack([fit.centers, old + (rows.take(picked) - old) * OFFSET])
+    return np.vstack([fit.centers, old + (rows.take(picked) - old) * offset])
 
 
 def merge_centers(rows: Rows, fit: Result, k: int) -> Doubles:

@@ -36,11 +36,11 @@ def optimal_labels(rows: Rows, k: int, inertia: float) -> Labels | None:
 
 def best_runs(values: Doubles, weights: Doubles, k: int, guess: float) -> Indices:
     """Where each of the k runs ends."""
-    n = len(values)
+    n, k = len(values), int(k)
     ends = np.empty(n, np.int64)
     few, many = Runs(np.array([n]), math.nan), Runs(np.arange(1, n + 1), 0)
     # On smooth data the scatter falls as 1 / k^2, and the penalty that suits k as 1 / k^3.
-    penalty, is_chord = 2 * guess / k, False
+    penalty, is_chord, misses = 2 * guess / k, False, 0
     while len(few.ends) < k < len(many.ends):
         count, scatter = _core.segment(values, weights, penalty, ends)
         is_new = len(few.ends) < count < len(many.ends)
@@ -50,9 +50,10 @@ def best_runs(values: Doubles, weights: Doubles, k: int, guess: float) -> Indice
             found = Runs(ends[:count][::-1].copy(), scatter)
             few, many = (found, many) if count <= k else (few, found)
         is_bracketed = len(few.ends) > 1 and len(many.ends) <= 2 * len(few.ends)
-        is_chord = is_bracketed or not is_new
+        misses += not is_new
+        is_chord = is_bracketed or misses > 2
         if not is_chord:
-            penalty *= count * count * count / k**3
+            penalty *= count ** (3 + 3 * misses) / k ** (3 + 3 * misses)
             continue
         if math.isnan(few.scatter):  # a penalty above all scatter leaves one run
             few = Runs(few.ends, _core.segment(values, weights, 8.0 * weights.sum(), ends)[1])

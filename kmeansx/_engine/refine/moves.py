@@ -16,7 +16,8 @@ SHORTLIST, MOST_SWEEPS = 5, 30
 LEAST_GAIN, MOST_ROUNDS = 1e-3, 5
 #: In larger clusters single rows hardly move a mean, and a swap is slow to repair.
 MOST_SWAPPED_SIZE, MOST_SWEPT_SIZE = 500, 2000
-MOST_SWAPPED_ROWS = 50_000
+#: Swaps suit this many rows of two columns; and a few rows whatever the clusters' size.
+MOST_SWAPPED_ROWS, FEW_ROWS = 50_000, 10_000
 FAILURES_PER_CLUSTER = 10
 
 
@@ -55,8 +56,8 @@ def distance_cost(rows: Rows) -> float:
 
 def suits_swaps(rows: Rows, k: int) -> bool:
     n = rows.shape[0]
-    is_small = n * distance_cost(rows) <= MOST_SWAPPED_ROWS and n <= MOST_SWAPPED_SIZE * k
-    return is_small and not rows.is_sparse
+    most = MOST_SWAPPED_ROWS if n <= MOST_SWAPPED_SIZE * k else FEW_ROWS
+    return n * distance_cost(rows) <= most and not rows.is_sparse
 
 
 def suits_sweeps(rows: Rows, k: int) -> bool:
