@@ -217,11 +217,14 @@ class Selection:
         total, done = sum(sizes), 0
         for table, places, size in zip(self.tables, self.places, sizes, strict=True):
             ids = None if self.id_column is None else locate(table, [self.id_column])[0]
-            n_rows = 0
+            empty = [
+                index
+                for index, column in enumerate(table.columns)
+                if column.unfit == "empty" and column in self.left_out
+            ]
+            request, n_rows = Request(places, self.dtype, ids, empty, skip_bad), 0
             try:
-                for batch, share in in_order(
-                    table.jobs(Request(places, self.dtype, ids, skip_bad))
-                ):
+                for batch, share in in_order(table.jobs(request)):
                     n_rows += len(batch.good)
                     if len(batch.good):
                         yield batch

@@ -95,10 +95,10 @@ def find_delimiter(text: str) -> str:
 
 
 def holds_numbers(cells: list[str]) -> bool:
-    """At least half of those that say anything, so that a slip hides no column."""
+    """A quarter of those that say anything will do, so that slips hide no column."""
     stated = [cell for cell in cells if not is_missing(cell)]
     n_numbers = sum(map(is_number, stated))
-    return n_numbers > 0 and 2 * n_numbers >= len(stated)
+    return n_numbers > 0 and 4 * n_numbers >= len(stated)
 
 
 def could_be_names(cells: list[str]) -> bool:

@@ -16,6 +16,8 @@ def pattern(point: str, group: str) -> re.Pattern[str]:
 
 
 PATTERNS = {".": pattern(".", ","), ",": pattern(",", ".")}
+#: Negative amounts, as (1.50) or 1.50-.
+ACCOUNTING = re.compile(r"\((\d[\d., ']*)\)|(\d[\d., ']*)-")
 TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
@@ -23,7 +25,10 @@ def tidy(cell: str) -> str:
     """With plain spaces, digits and minus signs. Superscripts stay as they are."""
     if not cell.isascii() and not any(unicodedata.category(c) == "No" for c in cell):
         cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
-    return cell.strip()
+    cell = cell.strip()
+    if cell.endswith((")", "-")) and (match := ACCOUNTING.fullmatch(cell)):
+        return f"-{match[1] or match[2]}"
+    return cell
 
 
 def is_missing(cell: str) -> bool:

@@ -39,6 +39,7 @@ class Request(NamedTuple):
     columns: Sequence[int]
     dtype: np.dtype[Any]
     id_column: int | None
+    assumed_empty: Sequence[int]  # left out on the evidence of the first rows
     skip_bad: bool  # or else raise BadRowError
 
 

@@ -6,7 +6,7 @@ defines what a file means, and knows the line of each fault.
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from pyarrow import csv as arrow_csv
 
 from kmeansx._files import table
 from kmeansx._files.layout import LONGEST_CELL, Dialect, find_layout, records
+from kmeansx._files.numbers import is_number
 from kmeansx._files.table import BadRowError, Batch, Job, Request
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
@@ -109,6 +110,7 @@ class TextTable:
     def _parse_quickly(self, data: bytes, request: Request) -> Batch | None:
         delimiter = self.layout.delimiter
         types = {str(index): pa.float64() for index in request.columns}
+        types |= {str(index): pa.binary() for index in request.assumed_empty}
         if request.id_column is not None:
             if str(request.id_column) in types or f"{delimiter} ".encode() in data:
                 return None
@@ -134,6 +136,8 @@ class TextTable:
             return None
         columns = [column.combine_chunks() for column in cells.columns]
         ids = None if request.id_column is None else columns.pop()
+        for index in reversed(request.assumed_empty):
+            self._check_empty(index, map(decode, columns.pop().unique().to_pylist()))
         parts = [np.asarray(c) if c.null_count else table.view(c, FLOAT64) for c in columns]
         values = table.side_by_side(parts, request.dtype)
         good = table.good_rows(values)
@@ -157,6 +161,8 @@ class TextTable:
                 values[row] = [read(cells[index]) for index in request.columns]
         if rows and chunk.is_last and self._is_total(rows[-1].cells, rows[:-1]):
             problems[len(rows) - 1], values[-1] = "it looks like a row of totals", np.nan
+        for index in request.assumed_empty:
+            self._check_empty(index, ("".join(row.cells[index : index + 1]) for row in rows))
         if rows and is_left_open(text, rows[-1].cells):
             line = self._lines_before(number) + rows[-1].line + 1
             raise ValueError(f"{self.path}, line {line}: a quote is never closed.")
@@ -175,6 +181,14 @@ class TextTable:
             name = self.columns[request.columns[place]].name
             raise BadRowError(f"{where}, column {name!r}: {problem}.", row)
         return table.to_batch(values, good, self._ids(rows, request.id_column))
+
+    def _check_empty(self, index: int, cells: Iterable[str]) -> None:
+        if any(map(is_number, cells)):
+            raise ValueError(
+                f"{self.path}: column {self.columns[index].name!r} is empty from row 1 on, but "
+                "has numbers further down. Leave it out (--exclude), or name it (--columns) "
+                "and skip the rows that lack it (--skip-bad)."
+            )
 
     def _is_total(self, cells: list[str], others: list[Any]) -> bool:
         """Whether a cell says so, with a word that is no ordinary value of its column."""
