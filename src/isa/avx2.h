@@ -35,12 +35,9 @@ INLINE vi dot_shorts(vi sum, vi a, vi b)
     return sum + (vi)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
-/* Given the intrinsic, GCC keeps each sum twice, once for each type of lane. */
 INLINE vi dot_bytes(vi sum, vi row, vi center)
 {
-    __m256i products = _mm256_maddubs_epi16((__m256i)row, (__m256i)center);
-    __asm__("vpaddw %1, %0, %0" : "+x"(sum) : "x"(products));
-    return sum;
+    return (vi)_mm256_add_epi16((__m256i)sum, _mm256_maddubs_epi16((__m256i)row, (__m256i)center));
 }
 
 INLINE vi widen_bytes(vi sum) { return (vi)_mm256_madd_epi16((__m256i)sum, _mm256_set1_epi16(1)); }

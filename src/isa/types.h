@@ -18,6 +18,15 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* Stops the compiler from regrouping or copying the sums of an unrolled loop, which spills. */
+#if defined(KX_EMULATE_AVX512)
+#define KEEP_IN_REGISTER(vector)
+#elif defined(__x86_64__)
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#else
+#define KEEP_IN_REGISTER(vector) __asm__("" : "+w"(vector))
+#endif
+
 typedef float vf __attribute__((vector_size(VECTOR_BYTES)));
 typedef double vd __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t vi __attribute__((vector_size(VECTOR_BYTES)));

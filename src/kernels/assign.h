@@ -195,7 +195,7 @@ static void publish_labels(const assign_job *job, assign_worker *w)
 
     int64_t count = end - w->list;
     if (w->sums.shared) move_rows(&w->sums, job->rows, c->first, w->list, count, labels, c->labels);
-    for (int64_t m = 0; m < count; m++) labels[w->list[m]] = c->labels[w->list[m]];
+    if (count) memcpy(labels, c->labels, c->count * sizeof(int32_t));
     w->changed += count;
 }
 
@@ -228,7 +228,7 @@ static void finish_assigning(void *shared, void *state)
 static int64_t choose_block_rows(const kx_rows *rows, const kx_screen *screen)
 {
     int64_t fitting = BLOCK_BYTES / (4 * kx_record_words(screen->precision, rows->d));
-    int64_t shared = ceil_div(rows->n, 4 * kx_thread_count());
+    int64_t shared = ceil_div(rows->n, 8 * kx_thread_count());
     int64_t count = greater(FEWEST_BLOCK_ROWS, lesser(lesser(fitting, shared), MOST_BLOCK_ROWS));
     return round_up(lesser(count, rows->n), 2 * KX_PADDING);
 }

@@ -34,7 +34,7 @@ typedef struct {
     int64_t n_challengers, capacity;
     int32_t *entrants; /* how many each row has; all 0 between calls */
     double *least;     /* each row's best squared distance */
-    int32_t *scratch;  /* a word for each row, or each center of a group */
+    int32_t *scratch;  /* a word for each row, or two for each center of a group */
     double *buffer;
     int64_t measured, relabeled;
 } contest;
@@ -47,7 +47,7 @@ static void take_contest_memory(contest *c, int64_t rows, int64_t most_at_once, 
     c->labels = TAKE(arena, int32_t, rows);
     c->entrants = TAKE_ZEROS(arena, int32_t, rows);
     c->least = TAKE(arena, double, rows);
-    c->scratch = TAKE(arena, int32_t, greater(rows, most_at_once) + 1);
+    c->scratch = TAKE(arena, int32_t, greater(rows, most_at_once) + 2);
     c->buffer = TAKE(arena, double, c->rows->d);
 }
 

@@ -20,12 +20,13 @@ enum { REACH, ERROR, STEP };
 typedef struct {
     kx_precision precision;
     int64_t d, padded_d;
-    const double *origin;
-    double scale;
+    int64_t bundle;        /* narrow rows are centered several at once, as one wide row */
+    double scale, *origin; /* the origin repeats for each row of a bundle */
+    float *float_origin;   /* times the scale; NULL unless floats can hold that exactly */
     double *buffer;
-    float *centered; /* [LANES][padded_d] */
-    vf *columns;     /* [padded_d] */
-    vi *words;
+    float *centered; /* [LANES][d] */
+    vi *words;       /* a record */
+    vf *columns;     /* [padded_d]; a record of floats needs no other */
 } encoder;
 
 /* A center's bytes are followed by one word a run, which cancels the bias of the rows' bytes. */
@@ -37,23 +38,45 @@ INLINE int64_t center_words(kx_precision precision, int64_t d)
 
 static encoder open_encoder(const kx_screen *screen, int64_t d, kx_arena *arena)
 {
-    int64_t padded_d = round_up(d, 4);
-    return (encoder){screen->precision,
-                     d,
-                     padded_d,
-                     screen->origin,
-                     screen->scale,
-                     TAKE(arena, double, d),
-                     TAKE_ZEROS(arena, float, LANES *padded_d),
-                     TAKE(arena, vf, padded_d),
-                     TAKE(arena, vi, center_words(screen->precision, d))};
+    int64_t padded_d = round_up(d, 4), bundle = d < 64 ? LANES : 1;
+    encoder e = {screen->precision,
+                 d,
+                 padded_d,
+                 bundle,
+                 screen->scale,
+                 TAKE(arena, double, bundle *d),
+                 TAKE(arena, float, bundle *d),
+                 TAKE(arena, double, bundle *d),
+                 TAKE_ZEROS(arena, float, LANES *d + 3),
+                 TAKE(arena, vi, center_words(screen->precision, d) + 3)};
+    e.columns = e.precision == KX_FLOATS ? (vf *)e.words + 1 : TAKE(arena, vf, padded_d);
+    if (arena->failed) return e;
+
+    int64_t inexact = e.scale < 0x1p-120 || e.scale > 0x1p120;
+    for (int64_t b = 0; b < bundle; b++)
+        for (int64_t j = 0; j < d; j++) {
+            double scaled = (e.origin[b * d + j] = screen->origin[j]) * e.scale;
+            inexact +=
+                ((e.float_origin[b * d + j] = (float)scaled) != scaled) | (fabs(scaled) > 0x1p100);
+        }
+    if (inexact) e.float_origin = NULL;
+    return e;
 }
 
-INLINE void center_row(const encoder *e, const kx_rows *rows, int64_t i, float *restrict out)
+/* At most a bundle of rows. Either way, each value is rounded to float just once. */
+INLINE void center_rows(const encoder *e, const kx_rows *rows, int64_t first, int64_t count,
+                        float *restrict out)
 {
-    const double *x = read_row(rows, i, e->buffer).values, *origin = e->origin;
+    int64_t values = count * e->d;
+    if (e->float_origin && is_plain(rows, KX_FLOAT32)) {
+        const float *x = (const float *)rows->values + first * e->d, *origin = e->float_origin;
+        float scale = (float)e->scale;
+        for (int64_t j = 0; j < values; j++) out[j] = x[j] * scale - origin[j];
+        return;
+    }
+    const double *x = read_rows(rows, first, count, e->buffer), *origin = e->origin;
     double scale = e->scale;
-    for (int64_t j = 0; j < e->d; j++) out[j] = (float)((x[j] - origin[j]) * scale);
+    for (int64_t j = 0; j < values; j++) out[j] = (float)((x[j] - origin[j]) * scale);
 }
 
 typedef struct {
@@ -62,7 +85,9 @@ typedef struct {
     vf run_sq_norm, pair_peak; /* the limits of avx2.h */
 } extent;
 
-INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_center)
+/* The next rows, which take `size` bytes a value, are prefetched on the way. */
+INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_center,
+                          const char *next, int64_t size)
 {
     bool wraps = precision == KX_BYTES && BYTE_SUMS_WRAP;
     int64_t run = wraps ? 4 * BYTE_RUN : e->padded_d;
@@ -72,6 +97,8 @@ INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_cent
         for (int64_t j = start; j < lesser(start + run, e->padded_d); j += 4)
             UNROLL for (int half = 0; half < 2; half++)
             {
+                for (int64_t at = 0; !is_center && at < 2 * LANES * size; at += CACHE_LINE)
+                    __builtin_prefetch(next + (j + 2 * half) * LANES * size + at);
                 vf a = f_abs(e->columns[j + 2 * half]), b = f_abs(e->columns[j + 2 * half + 1]);
                 found.peak = f_max(found.peak, f_max(a, b));
                 halves[half] += f_fma(a, a, b * b);
@@ -147,35 +174,39 @@ static void append_bias_words(const encoder *e)
     }
 }
 
+/* Rows are consecutive from indices[0]; centers may be any. */
 INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_rows *rows,
                            const int64_t *indices, int64_t count, bool is_center, int32_t *records)
 {
+    int64_t step = is_center ? 1 : e->bundle, size = value_bytes(rows);
+    for (int64_t lane = 0; lane < count; lane += step)
+        center_rows(e, rows, is_center ? indices[lane] : indices[0] + lane,
+                    lesser(step, count - lane), e->centered + lane * e->d);
     const int32_t *lanes[LANES];
-    for (int lane = 0; lane < LANES; lane++) {
-        float *centered = e->centered + lesser(lane, count - 1) * e->padded_d;
-        if (lane < count) center_row(e, rows, indices[lane], centered);
-        lanes[lane] = (const int32_t *)centered;
-    }
+    for (int lane = 0; lane < LANES; lane++)
+        lanes[lane] = (const int32_t *)e->centered + lesser(lane, count - 1) * e->d;
     gather_words(lanes, e->d, (vi *)e->columns);
+    UNROLL for (int j = 1; j < 4; j++) if (e->padded_d - j >= e->d) e->columns[e->padded_d - j] =
+        (vf){0};
 
-    extent extent = find_extent(e, precision, is_center);
+    const char *next =
+        (const char *)rows->values + (indices[0] + (e->bundle > 1 ? 4 : 1) * LANES) * e->d * size;
+    extent extent = find_extent(e, precision, is_center, next, size);
     unsigned too_far = lane_bits((vi)extent.peak > (vi)f_all(CLAMP)); /* or NaN */
     if (too_far) {
         FOR_EACH_LANE (lane, too_far & first_lanes(count))
-            if (!is_center && !is_usable(read_row(rows, indices[lane], e->buffer)))
+            if (!is_center && !is_usable(read_row(rows, indices[0] + lane, e->buffer)))
                 return KX_BAD_VALUE;
         for (int64_t j = 0; j < e->d; j++) {
             vi sign = (vi)e->columns[j] & INT32_MIN;
             e->columns[j] = (vf)(sign | (vi)f_min(f_abs(e->columns[j]), f_all(CLAMP)));
         }
-        extent = find_extent(e, precision, is_center);
+        extent = find_extent(e, precision, is_center, next, size);
     }
-    if (precision == KX_FLOATS) {
+    if (precision == KX_FLOATS)
         e->words[REACH] = (vi)f_sqrt(extent.sq_norm);
-        for (int64_t j = 0; j < e->d; j++) e->words[1 + j] = (vi)e->columns[j];
-    } else {
+    else
         quantize(e, precision, is_center, extent);
-    }
     if (precision == KX_BYTES && is_center) append_bias_words(e);
     int64_t words = is_center ? center_words(precision, e->d) : kx_record_words(precision, e->d);
     scatter_words(e->words, words, count, records, words);
@@ -200,9 +231,8 @@ static kx_status encode_block(const encoder *e, const kx_rows *rows, int64_t fir
 {
     kx_status status = KX_OK;
     for (int64_t r = 0; !status && r < count; r += LANES) {
-        int64_t indices[LANES];
-        for (int lane = 0; lane < LANES; lane++) indices[lane] = first + r + lane;
-        status = encode(e, rows, indices, lesser(LANES, count - r), false,
+        int64_t row = first + r;
+        status = encode(e, rows, &row, lesser(LANES, count - r), false,
                         records + r * kx_record_words(e->precision, e->d));
     }
     return status;

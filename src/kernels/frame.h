@@ -47,6 +47,8 @@ static kx_status find_frame(const kx_rows *rows, kx_screen *screen, double *buff
         }
         limit = upper_quartile(sq_dists, count);
     }
+    for (int64_t j = 0; rows->dtype == KX_FLOAT32 && j < d; j++) origin[j] = (float)origin[j];
+
     /* Past 2^430, the screen's floor would not cover the underflow of an exact distance. */
     int exponent;
     frexp(limit > 0x1p-80 * largest ? limit : largest, &exponent);

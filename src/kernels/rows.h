@@ -82,12 +82,20 @@ INLINE const double *read_rows(const kx_rows *rows, int64_t first, int64_t count
     return buffer;
 }
 
+enum { CACHE_LINE = 64 };
+
 INLINE void prefetch(const void *start, int64_t bytes)
 {
-    enum { LINE = 64, MOST = 16 * LINE }; /* the hardware takes over from there */
-    for (int64_t at = 0; at < lesser(bytes, MOST); at += LINE)
-        __builtin_prefetch((const char *)start + at);
-    __builtin_prefetch((const char *)start + lesser(bytes, MOST) - 1);
+    bytes = lesser(bytes, 16 * CACHE_LINE); /* the hardware takes over from there */
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch((const char *)start + at);
+    __builtin_prefetch((const char *)start + bytes - 1);
+}
+
+INLINE int64_t value_bytes(const kx_rows *rows)
+{
+    static const uint8_t sizes[] = {
+        [KX_FLOAT64] = 8, [KX_FLOAT32] = 4, [KX_FLOAT16] = 2, [KX_UINT8] = 1, [KX_INT8] = 1};
+    return sizes[rows->dtype];
 }
 
 /* The place in a list of `count` rows to prefetch, while working on place i. */
@@ -98,10 +106,8 @@ INLINE int64_t ahead_of(int64_t i, int64_t count, const kx_rows *rows)
 
 INLINE void prefetch_row(const kx_rows *rows, int64_t i)
 {
-    static const uint8_t sizes[] = {
-        [KX_FLOAT64] = 8, [KX_FLOAT32] = 4, [KX_FLOAT16] = 2, [KX_UINT8] = 1, [KX_INT8] = 1};
-    int64_t size = sizes[rows->dtype];
-    if (!rows->columns) prefetch((const char *)rows->values + i * rows->d * size, rows->d * size);
+    int64_t bytes = rows->d * value_bytes(rows);
+    if (!rows->columns) prefetch((const char *)rows->values + i * bytes, bytes);
 }
 
 static bool is_usable(row_view row)

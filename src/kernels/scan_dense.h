@@ -31,7 +31,10 @@ typedef struct {
     int32_t own_slots[MOST_BATCH_ROWS];
     float upper[MOST_BATCH_ROWS], lower[MOST_BATCH_ROWS];
     float limits[MOST_BATCH_ROWS], margins[MOST_BATCH_ROWS];
-    uint16_t lone[MOST_BATCH_ROWS + 4], several[MOST_BATCH_ROWS + 4]; /* by their challengers */
+    uint16_t lone[MOST_BATCH_ROWS + 4]; /* the rows with one challenger */
+    struct {
+        unsigned first, lanes;
+    } several[MOST_BATCH_ROWS / LANES + 1]; /* the vectors with rows that have more */
 } batch;
 
 static void open_batch(batch *b, kx_precision precision, int64_t d, int64_t group_size,
@@ -78,30 +81,35 @@ static void score_batch(batch *b, const contest *c, const group *g, const int32_
     }
 }
 
-/* Lists every center within the row's limit, and finds the best score beyond it. */
-static void list_close_calls(batch *b, contest *c, const group *g, int64_t i)
+/* For some lanes of the vector that starts at i, lists every center within the limit, and finds
+ * the best score beyond it. */
+static void list_close_calls(batch *b, contest *c, const group *g, int64_t i, unsigned lanes)
 {
-    const int32_t *scores = (int32_t *)(b->scores + i / TILE_ROWS * g->count) + i % TILE_ROWS;
-    int32_t limit = bits_of(b->limits[i]), rest = bits_of(NO_SCORE), count = 0;
-    int32_t *places = c->scratch;
-    for (int32_t place = 0, end = (int32_t)g->count; place < end; place++) {
-        int32_t score = scores[place * TILE_ROWS];
-        int32_t is_close = -(score <= limit), beyond = (score | is_close) & INT32_MAX;
-        rest = beyond < rest ? beyond : rest;
-        places[count] = place;
-        count -= is_close;
+    const tile_scores *scores = b->scores + i / TILE_ROWS * g->count;
+    int64_t v = i % TILE_ROWS / LANES;
+    vi limit = (vi)f_load(b->limits + i), second = i_load(b->rest + i),
+       beyond = (vi)f_all(NO_SCORE);
+    int32_t *found = c->scratch, *end = found; /* pairs of a place and its lanes */
+    for (int32_t place = 0, count = (int32_t)g->count; place < count; place++) {
+        vi score = (vi)scores[place].of[v], is_beyond = score > limit;
+        beyond = i_min(beyond, (score | ~is_beyond) & INT32_MAX);
+        int32_t close = (int32_t)(~lane_bits(is_beyond) & lanes);
+        end[0] = place, end[1] = close;
+        end += 2 * (close != 0);
     }
-    b->rest[i] = rest;
-    for (int32_t p = 0; p < count; p++)
-        challenge(c, b->rows[i], g->centers[places[p]],
-                  float_from_bits(scores[places[p] * TILE_ROWS]), b->margins[i]);
+    i_store(b->rest + i, i_select(second > limit, second, beyond));
+    for (; found < end; found += 2)
+        FOR_EACH_LANE (lane, (unsigned)found[1])
+            challenge(c, b->rows[i + lane], g->centers[found[0]], scores[found[0]].of[v][lane],
+                      b->margins[i + lane]);
 }
 
 /* Tightens the upper bounds, and lists the centers that they do not rule out. */
 static void judge_batch(batch *b, contest *c, const group *shared)
 {
     const group g = *shared;
-    uint16_t *lone = b->lone, *several = b->several;
+    uint16_t *lone = b->lone;
+    int64_t several = 0;
     for (int64_t i = 0, count = b->count; i < count; i += LANES) {
         error_model model = {b->headers[i / LANES], g.errors};
         vi best = i_load(b->best + i), second = i_load(b->rest + i);
@@ -114,13 +122,21 @@ static void judge_batch(batch *b, contest *c, const group *shared)
         f_store(b->margins + i, top * (1 + 2 * g.errors.slack) - upper);
         i_store(b->rest + i, i_select(none, best, second));
         lone = append_lanes(lone, lane_bits(at_most_one & ~(none | is_own)), i);
-        several = append_lanes(several, ~lane_bits(at_most_one), i);
+        unsigned lanes = ~lane_bits(at_most_one) & first_lanes(count - i);
+        b->several[several].first = (unsigned)i, b->several[several].lanes = lanes;
+        several += lanes != 0;
     }
-    for (uint16_t *i = b->lone; i < lone && *i < b->count; i++)
-        challenge(c, b->rows[*i], g.centers[b->best[*i] & g.index_mask],
-                  float_from_bits(b->best[*i]), b->margins[*i]);
-    for (uint16_t *i = b->several; i < several && *i < b->count; i++)
-        list_close_calls(b, c, shared, *i);
+    while (lone > b->lone && lone[-1] >= b->count) lone--;
+    bool is_only_group = g.count == c->centers->k;
+    for (const uint16_t *i = b->lone; i < lone; i++) {
+        int32_t row = b->rows[*i], center = g.centers[b->best[*i] & g.index_mask];
+        if (is_only_group && c->labels[row] < 0)
+            c->labels[row] = center; /* unopposed */
+        else
+            challenge(c, row, center, float_from_bits(b->best[*i]), b->margins[*i]);
+    }
+    for (int64_t s = 0; s < several; s++)
+        list_close_calls(b, c, shared, b->several[s].first, b->several[s].lanes);
 }
 
 static void store_bounds(batch *b, const contest *c, center_errors errors, float *lower)
@@ -128,7 +144,7 @@ static void store_bounds(batch *b, const contest *c, center_errors errors, float
     const uint16_t *rows = b->rows;
     float *upper = c->upper;
     int64_t count = b->count;
-    for (int64_t i = 0; i < count; i += LANES) {
+    for (int64_t i = 0; c->lower_stride && i < count; i += LANES) {
         error_model model = {b->headers[i / LANES], errors};
         f_store(b->lower + i, lower_bound(&model, (vf)i_load(b->rest + i)));
     }

@@ -4,11 +4,13 @@
 #include "contest.h"
 #include "sparse.h"
 
+/* Of values that are not negative. */
 INLINE float least_lane(vf values)
 {
-    float least = values[0];
-    for (int lane = 1; lane < LANES; lane++) least = values[lane] < least ? values[lane] : least;
-    return least;
+    int32_t least = INT32_MAX;
+    for (int lane = 0; lane < LANES; lane++)
+        least = ((vi)values)[lane] < least ? ((vi)values)[lane] : least;
+    return float_from_bits(least);
 }
 
 INLINE float sparse_lower(float score) { return rounded_down(sqrtf(score > 0 ? score : 0)); }
@@ -39,7 +41,8 @@ static kx_status scan_sparse(contest *c, const sparse_screen *s, const uint16_t 
             vf score = f_load(scores + first);
             vi is_close = score <= limit;
             beyond = f_min(beyond, f_select(is_close, beyond, score));
-            FOR_EACH_LANE (lane, lane_bits(is_close))
+            uint64_t own = (uint64_t)(c->labels[r] - first);
+            FOR_EACH_LANE (lane, lane_bits(is_close) & ~((unsigned)(own < LANES) << own % LANES))
                 challenge(c, r, (int32_t)(first + lane), 0, 0);
         }
         c->upper[r] = rounded_up(sqrtf(limit));

@@ -79,37 +79,38 @@ INLINE float score_ceiling(const sparse_screen *s, sparse_scores row, int64_t c,
     return score + 2 * (row.discount * (row.sq_norm + s->sq_norms[c]) + FLOOR * FLOOR);
 }
 
-INLINE void score_sparse_run(const sparse_screen *s, row_view row, sparse_scores known, int vectors,
-                             int64_t first, float *scores)
+/* Dot products with some vectors of centers, from `first` on. Returns the row's squared norm. */
+INLINE float sparse_dots(const sparse_screen *s, row_view row, int vectors, int64_t first,
+                         float *dots)
 {
-    vf dots[SPARSE_VECTORS] = {0};
-    for (int64_t j = 0; j < row.count; j++) {
-        const float *column = s->columns + row.columns[j] * s->width + first;
+    vf sums[SPARSE_VECTORS] = {0}, sq_norm = {0};
+    const float *columns = s->columns + first;
+    for (int64_t j = 0, width = s->width; j < row.count; j++) {
+        const float *column = columns + row.columns[j] * width;
         vf value = f_all((float)(row.values[j] * s->scale));
-        UNROLL for (int v = 0; v < vectors; v++) dots[v] =
-            f_fma(value, f_load(column + v * LANES), dots[v]);
+        sq_norm = f_fma(value, value, sq_norm);
+        UNROLL for (int v = 0; v < vectors; v++) sums[v] =
+            f_fma(value, f_load(column + v * LANES), sums[v]);
     }
-    UNROLL for (int v = 0; v < vectors; v++)
-    {
-        vf sq_norms = (known.sq_norm + f_load(s->sq_norms + first + v * LANES));
-        f_store(scores + first + v * LANES,
-                sq_norms * (1 - known.discount) - FLOOR * FLOOR - 2 * dots[v]);
-    }
+    UNROLL for (int v = 0; v < vectors; v++) f_store(dots + first + v * LANES, sums[v]);
+    return sq_norm[0];
 }
 
-/* With m stored entries, the float evaluation is within (m + 8) 2^-24 (|x|^2 + |c|^2). The
+/* With m stored entries, the float evaluation is within (2 m + 8) 2^-24 (|x|^2 + |c|^2). The
  * discount is twice that, which covers the terms of second order. */
 INLINE sparse_scores score_sparse_row(const sparse_screen *s, row_view row, float *scores)
 {
-    double sq_norm = 0;
-    for (int64_t j = 0; j < row.count; j++) sq_norm += row.values[j] * row.values[j];
-    sq_norm *= s->scale * s->scale;
-    if (s->is_far || !(sq_norm < FAR * FAR) || row.count > 1 << 21) return (sparse_scores){0};
-    sparse_scores known = {true, (float)sq_norm, (float)(row.count + 8) * 0x1p-23f};
-
+    float sq_norm = 0;
     int64_t c = 0;
     UNROLL for (int vectors = SPARSE_VECTORS; vectors;
                 vectors /= 2) for (; c + vectors * LANES <= s->width; c += vectors * LANES)
-        score_sparse_run(s, row, known, vectors, c, scores);
-    return known;
+        sq_norm = sparse_dots(s, row, vectors, c, scores);
+    if (s->is_far || !(sq_norm < FAR * FAR) || row.count > 1 << 20) return (sparse_scores){0};
+
+    float discount = (float)(row.count + 4) * 0x1p-22f;
+    for (c = 0; c < s->width; c += LANES) {
+        vf sq_norms = sq_norm + f_load(s->sq_norms + c);
+        f_store(scores + c, sq_norms * (1 - discount) - FLOOR * FLOOR - 2 * f_load(scores + c));
+    }
+    return (sparse_scores){true, sq_norm, discount};
 }

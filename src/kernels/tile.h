@@ -61,6 +61,16 @@ INLINE vi accumulate(kx_precision precision, vi sum, vi row, vi center)
 #define FOR_EACH_PAIR(c, v)                                                                        \
     UNROLL for (int c = 0; c < width; c++) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
 
+INLINE void add_word(const tile *t, kx_precision precision, int width, const int32_t *centers,
+                     int64_t w, vi sums[][TILE_VECTORS])
+{
+    FOR_EACH_PAIR (c, v) {
+        sums[c][v] = accumulate(precision, sums[c][v], t->vectors[v][w],
+                                i_all(centers[c * t->center_words + w]));
+        KEEP_IN_REGISTER(sums[c][v]);
+    }
+}
+
 /* Scores `width` centers, with all the sums in registers. */
 INLINE void score_centers(const tile *t, kx_precision precision, int width, const int32_t *centers,
                           tile_scores *scores)
@@ -73,11 +83,10 @@ INLINE void score_centers(const tile *t, kx_precision precision, int width, cons
     for (int64_t start = header;; start += run, bias++) {
         int64_t w = start, end = lesser(start + run, words);
         FOR_EACH_PAIR (c, v) sums[c][v] = i_all(precision == KX_BYTES ? bias[c * stride] : 0);
-        do {
-            FOR_EACH_PAIR (c, v)
-                sums[c][v] = accumulate(precision, sums[c][v], t->vectors[v][w],
-                                        i_all(centers[c * stride + w]));
-        } while (++w < end);
+        for (; w + 4 <= end; w += 4)
+            UNROLL for (int ahead = 0; ahead < 4; ahead++)
+                add_word(t, precision, width, centers, w + ahead, sums);
+        for (; w < end; w++) add_word(t, precision, width, centers, w, sums);
         if (precision != KX_BYTES) break;
         FOR_EACH_PAIR (c, v) sums[c][v] = widen_bytes(sums[c][v]);
         if (start > header)
