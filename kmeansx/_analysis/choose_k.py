@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from kmeansx._analysis.choice import COLUMNS, Choice, doubts, pick_k
 from kmeansx._analysis.scores import Judge
 from kmeansx._analysis.sweep import Fits, Sweep
-from kmeansx._engine.lloyd import Result
 from kmeansx._estimators.kmeans import KMeans
 from kmeansx._estimators.parameters import (
     NONE,

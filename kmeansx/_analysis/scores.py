@@ -55,7 +55,7 @@ class Judge:
 
     def scores(self, centers: Doubles) -> Scores:
         """The scores of the clusters around `centers`."""
-        key = hashlib.sha256(centers).digest()
+        key = hashlib.sha256(centers.data).digest()
         if key not in self._known:
             self._known[key] = self._score(centers)
         return self._known[key]

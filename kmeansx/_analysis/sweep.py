@@ -115,24 +115,28 @@ class Sweep:
         return self._without_rises(fits)
 
     def likeliest(self) -> Result:
-        """The fit reached by merging for as long as that makes the rows more likely.
+        """The fit of the lowest BIC on a path of merges that each lose least likelihood.
 
         The least inertia may halve a large group rather than part two small ones. The
-        likelihood, as in BIC, also pays for the labels, and so keeps large groups whole.
+        likelihood also pays for the labels, and so keeps large groups whole.
         """
         rows = self.source.rows
         merger, (n, d) = Merger(self.spare, rows.weights), rows.shape
         total = n if rows.weights is None else math.ldexp(rows.weights.sum(), rows.exponent)
         scatter = self.spare.inertia / total
-        for k in range(len(merger.centers), self.ks[0], -1):
+        center_cost = (d + 1) * math.log(n) / (2 * n)
+        start, loss, least = self.spare.centers, 0.0, math.inf  # losses are per row
+        for k in range(len(start) - 1, self.ks[0] - 1, -1) if scatter else ():
             added = merger.added_scatter()
-            if scatter:
-                with np.errstate(over="ignore"):
-                    costs = d / 2 * np.log1p(added / scatter) - merger.saved_entropy()
-            if not scatter or (k in self.ks and costs.min() > 0):
+            with np.errstate(over="ignore"):
+                costs = d / 2 * np.log1p(added / scatter) - merger.saved_entropy()
+            if costs.min() == math.inf:
                 break
-            scatter += added[merger.merge_cheapest(costs)]
-        return self._descend(merger.remaining(), self.max_iter)._replace(labels=None)
+            pair = merger.merge_cheapest(costs)
+            scatter, loss = scatter + added[pair], loss + costs[pair] - center_cost
+            if loss < least and k in self.ks:
+                start, least = merger.remaining(), loss
+        return self._descend(start, self.max_iter)._replace(labels=None)
 
     def refined(self, fit: Result) -> Result:
         fit = refine(self.source, self.labelled(fit), self.max_iter, self.random)

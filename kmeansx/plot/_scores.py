@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from kmeansx._analysis.choice import Choice
+from kmeansx._analysis.choice import SIGNIFICANT, Choice
 from kmeansx._analysis.silhouette import silhouette_samples
 from kmeansx._estimators.validation import to_matrix
 from kmeansx._typing import Data
@@ -19,7 +19,7 @@ from kmeansx.plot._view import is_cosine, model_rows, pick_rows, sample_note
 CRITERIA = {
     "inertia": ("inertia", "look for the elbow"),
     "bic": ("BIC", "lower is better"),
-    "separation": ("separation", "higher is better"),
+    "separation": ("separation", f"should be above {SIGNIFICANT}"),
     "variance_ratio": ("variance ratio", "higher is better"),
     "silhouette": ("silhouette", "higher is better"),
     "davies_bouldin": ("Davies-Bouldin", "lower is better"),
@@ -47,6 +47,7 @@ def criteria(choice: Choice, *, ax: Any = None) -> NDArray[Any]:
         draw_curve(panel, choice.table["k"], choice.table[column], name)
         mark_best(panel, choice)
         panel.set_title(f"{name}: {hint}", size="medium")
+    panels[0, 2].axhline(SIGNIFICANT, color="gray", linestyle=":")
     panels[0, 0].legend()
     return panels
 
