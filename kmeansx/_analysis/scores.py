@@ -9,15 +9,17 @@ import numpy as np
 from numpy.random import RandomState
 from scipy import sparse
 
+from kmeansx._analysis.cluster_distances import distances_to
 from kmeansx._analysis.separation import separation
 from kmeansx._analysis.sweep import sq_gaps, sq_gaps_from
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
+from kmeansx._estimators.validation import to_matrix
 from kmeansx._typing import Doubles
 
 #: Separation is taken on at most this many rows, or this many for each cluster.
 SEPARATION_ROWS, SEPARATION_ROWS_PER_CLUSTER = 20_000, 200
-#: The most distances, or densified values, held at once.
+#: The most distances held at once.
 BLOCK_VALUES = 1 << 19
 
 
@@ -96,7 +98,7 @@ class Judge:
         by cell, once, and each cluster then adds up its cells.
         """
         rows = self.source.rows.subset(self.silhouette_rows, weighted=False)
-        weights, (n, d) = self.weights[self.silhouette_rows], rows.shape
+        weights, n = self.weights[self.silhouette_rows], rows.shape[0]
         # Clusters are numbered on through the fits, and only if they have rows.
         labels = np.array([np.unique(rows.nearest(c), return_inverse=True)[1] for c in fits])
         counts = labels.max(axis=1) + 1
@@ -109,10 +111,14 @@ class Judge:
         totals = by_cluster @ by_cell.sum(axis=1)
 
         own, nearest = np.empty((2, *labels.shape))
-        step = max(16, BLOCK_VALUES // max(n, d))
+        step = max(16, BLOCK_VALUES // n)
+        X = rows.X
+        if rows.spherical:
+            X = to_matrix(sparse.diags(rows.factors) @ X.astype(np.float64))
+        points = Rows(X)
         for start in range(0, n, step):
             block = np.arange(start, min(n, start + step))
-            dists = rows.distances(rows.take(block))
+            dists = distances_to(X[block], np.float64)(points)
             if rows.spherical:
                 dists *= dists  # twice the cosine distance
             sums = by_cluster @ (by_cell @ dists)
