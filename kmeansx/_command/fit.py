@@ -1,5 +1,6 @@
 """``kmeansx fit``."""
 
+import importlib
 import shlex
 import time
 from itertools import count
@@ -8,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import kmeansx
 from kmeansx._command import inputs, outputs, report
 from kmeansx._command.inputs import Loaded, Scaling
+from kmeansx._command.model import Model
 from kmeansx._command.options import Options
 from kmeansx._engine.scratch import Budget
 from kmeansx._engine.seeding import STRATEGIES
 from kmeansx._estimators import large, reading
-from kmeansx._estimators.kmeans import KMeans
-from kmeansx._estimators.model_file import load
 from kmeansx._estimators.validation import standardized
 from kmeansx._files.files import Files, Selection
 from kmeansx._typing import Floating
@@ -44,7 +45,7 @@ def read_start(path: Path | None, files: Files, options: Options) -> Start:
     if path is None:
         return Start(Selection(files, id_column=options.id))
     if path.suffix.lower() == ".npz":
-        model = load(path)
+        model = kmeansx.load(path)
         selection = reading.select_for(model, files, options.id)
         if options.columns and {c.name for c in selection.columns} != set(options.columns):
             raise ValueError(f"--columns differs from the columns of the model {path}.")
@@ -87,9 +88,9 @@ def choose_init(start: Start, data: Loaded, options: Options, budget: Budget) ->
     return start.centers
 
 
-def complete(model: KMeans, selection: Selection, scaling: Scaling | None) -> None:
+def complete(model: Model, selection: Selection, scaling: Scaling | None) -> None:
     """Add what lets the model take raw rows, and drop what is about this run."""
-    model.set_params(memory=None, scratch=None, progress=False)
+    vars(model).update(memory=None, scratch=None, progress=False)
     model.n_features_in_ = len(selection.features)
     if selection.names:
         model.feature_names_in_ = np.array(selection.names, object)
@@ -97,7 +98,7 @@ def complete(model: KMeans, selection: Selection, scaling: Scaling | None) -> No
         model.offset_, model.scale_ = scaling
 
 
-def rescue(model: KMeans, options: Options) -> str:
+def rescue(model: Model, options: Options) -> str:
     """Save an unfinished model under a new name, so that it replaces no finished one."""
     beside = options.model or options.labels or options.centers or Path("kmeansx")
     names = (f"{beside.stem}.interrupted{n if n > 1 else ''}.npz" for n in count(1))
@@ -121,6 +122,8 @@ def run(options: Options) -> None:
     outputs.check_id(options.labels, options.id)
     start = read_start(init_path, files, options)
     selection, k = start.selection, count_clusters(start, options)
+    if options.model:  # saving needs it, so its memory must come off the budget
+        importlib.import_module("kmeansx._estimators.kmeans")
     budget = inputs.find_budget(options)
     data = inputs.load(selection, options, budget, start.scaling)
     if len(data.X) < k:
@@ -128,7 +131,7 @@ def run(options: Options) -> None:
             f"There are {len(data.X):,} rows of numbers, too few for {k:,} clusters."
         )
 
-    model = KMeans(
+    model = Model(
         k,
         init=choose_init(start, data, options, budget),
         n_init=options.n_init,
@@ -157,7 +160,7 @@ def run(options: Options) -> None:
 
 
 def publish(
-    model: KMeans, selection: Selection, data: Loaded, options: Options
+    model: Model, selection: Selection, data: Loaded, options: Options
 ) -> report.Summary:
     """Write the outputs, smallest first: if the disk fills, the fit itself is safe."""
     centers = model.cluster_centers_

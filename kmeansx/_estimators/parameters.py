@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator, RandomState
 from scipy import sparse
-from sklearn.utils import check_random_state
 
 from kmeansx._engine.seeding import STRATEGIES
 from kmeansx._estimators.budget import to_bytes
@@ -105,5 +104,9 @@ def check_parameters(owner: str, rules: Rules, values: Mapping[str, Any]) -> Non
 def random_stream(seed: Seed) -> RandomState:
     if isinstance(seed, Generator):
         return RandomState(seed.bit_generator)  # draws advance the generator too
+    if isinstance(seed, int):
+        return RandomState(seed)
+    from sklearn.utils import check_random_state  # slow, and the command does without
+
     stream: RandomState = check_random_state(seed)
     return stream

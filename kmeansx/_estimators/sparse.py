@@ -1,12 +1,20 @@
 """Any SciPy sparse input, as CSR that the core can trust."""
 
+from typing import Any
+
 import numpy as np
-from sklearn.utils import check_array
 
 from kmeansx._typing import Data, Matrix
 
 #: The core's column indices are int32.
 MOST_SPARSE_COLUMNS = 2**31 - 1
+
+
+def check_array(values: Data, **options: Any) -> Matrix:
+    """scikit-learn's, imported on first use: plain arrays do not need it."""
+    from sklearn.utils import check_array
+
+    return check_array(values, **options)
 
 
 def check_range(indices: Data, size: int, name: str = "indices") -> None:

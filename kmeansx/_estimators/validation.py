@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
 
 from kmeansx import _core
-from kmeansx._estimators.sparse import to_csr
+from kmeansx._estimators.sparse import check_array, to_csr
 from kmeansx._typing import Data, Doubles, Matrix
 
 #: The dtypes that the core reads as they are. Others are converted to the first.
@@ -28,6 +27,8 @@ def to_matrix(X: Data, estimator: object = None) -> Matrix:
     """X as a C-ordered array or CSR, copied only if it is neither."""
     is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in CORE_DTYPES
     if not is_plain:
+        if type(X) is np.memmap:
+            return to_matrix(np.asarray(X), estimator)
         if sparse.issparse(X):
             return to_csr(X, estimator)
         refuse_masked(X, "X")
