@@ -41,6 +41,6 @@ def choose_group_size(screen: "Screen", k: int) -> int:
     if not screen.reused:
         return SINGLE_PASS_GROUP
     most_groups = screen.shape[1] + SPARE_WORDS - screen.words
-    fastest = 32 if screen.words <= 12 else 16
+    fastest = 32 if screen.words <= 35 else 16
     n_groups = max(1, min(most_groups, round(k / fastest)))
     return -(-k // (4 * n_groups)) * 4

@@ -53,10 +53,19 @@ static void start_encoding(void *shared, void *worker, kx_arena *arena)
     if (has_records(job)) *(encoder *)worker = open_encoder(job->screen, job->rows->d, arena);
 }
 
+static kx_status measure_drift(void *shared, void *worker, int64_t c)
+{
+    const assign_job *job = shared;
+    int64_t d = job->rows->d;
+    double sq_drift = dense_sq_dist(job->centers.values + c * d, job->state->previous + c * d, d);
+    job->drifts[c] = rounded_up(sqrt(sq_drift) * job->screen->scale);
+    return KX_OK;
+}
+
 static kx_status prepare_group(void *shared, void *encoder, int64_t index)
 {
     assign_job *job = shared;
-    const double *centers = job->centers.values, *previous = job->state->previous;
+    const double *centers = job->centers.values;
     int64_t d = job->rows->d, first = index * job->state->group_size;
     group *g = &job->groups[index];
     *g = (group){first, lesser(job->state->group_size, job->centers.k - first),
@@ -65,10 +74,7 @@ static kx_status prepare_group(void *shared, void *encoder, int64_t index)
     for (int64_t slot = first; slot < first + g->count; slot++) {
         int64_t c = job->order[slot] = job->state->order ? job->state->order[slot] : (int32_t)slot;
         job->slot_of[c] = (int32_t)slot, job->group_of[c] = (int32_t)index;
-        if (!previous) continue;
-        double sq_drift = dense_sq_dist(centers + c * d, previous + c * d, d);
-        job->drifts[c] = rounded_up(sqrt(sq_drift) * job->screen->scale);
-        if (job->drifts[c] > g->drift) g->drift = job->drifts[c];
+        if (job->state->previous && job->drifts[c] > g->drift) g->drift = job->drifts[c];
     }
     if (!has_records(job)) return KX_OK;
 
@@ -204,15 +210,15 @@ static kx_status assign_block(void *shared, void *state, int64_t block)
     assign_job *job = shared;
     assign_worker *w = state;
     contest *c = &w->contest;
-    int64_t screened = w->screened, needless = c->measured - 2 * c->relabeled;
+    int64_t screened = w->screened, near_misses = c->near_misses;
     open_block(job, w, block);
     kx_status status =
         job->screen->precision == KX_UNSCREENED ? measure_all(c) : screen_block(job, w);
     if (status) return status;
     check_block(job, c);
     publish_labels(job, w);
-    return charge(&job->ledger, c->count, w->screened - screened,
-                  c->measured - 2 * c->relabeled - needless);
+    /* A near miss also has the row's own center measured. */
+    return charge(&job->ledger, w->screened - screened, 2 * (c->near_misses - near_misses));
 }
 
 static void finish_assigning(void *shared, void *state)
@@ -252,6 +258,8 @@ static kx_status run_assignment(assign_job *job, const double *centers, int64_t 
 
     *job->slot_of++ = -1;
     if (is_sparse) status = fill_sparse_screen(&job->sparse);
+    if (!status && job->state->previous)
+        status = kx_run((kx_loop){job, k, (double)k * (rows->d + 50), .run = measure_drift});
     if (!status)
         status = kx_run((kx_loop){job, job->n_groups, (double)k * (2 * rows->d + 50),
                                   sizeof(encoder), start_encoding, .run = prepare_group});

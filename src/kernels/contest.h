@@ -10,12 +10,8 @@
 
 typedef struct {
     int32_t row, center;
-    union {
-        struct {
-            float score, margin; /* the distance is at least sqrt(score) - margin */
-        };
-        double sq_dist; /* once it is measured */
-    };
+    float score, margin; /* the distance is at least sqrt(score) - margin */
+    double sq_dist;      /* once it is measured */
 } challenger;
 
 /* Rows count from the block's first. */
@@ -36,7 +32,8 @@ typedef struct {
     double *least;     /* each row's best squared distance */
     int32_t *scratch;  /* a word for each row, or two for each center of a group */
     double *buffer;
-    int64_t measured, relabeled;
+    int64_t measured;
+    int64_t near_misses; /* challengers that lost by less than the screen could see */
 } contest;
 
 /* `most_at_once` is the most challengers that a screen lists between calls of `make_room`. */
@@ -53,7 +50,7 @@ static void take_contest_memory(contest *c, int64_t rows, int64_t most_at_once, 
 
 INLINE void challenge(contest *c, int64_t row, int32_t center, float score, float margin)
 {
-    c->challengers[c->n_challengers++] = (challenger){(int32_t)row, center, {{score, margin}}};
+    c->challengers[c->n_challengers++] = (challenger){(int32_t)row, center, score, margin, 0};
 }
 
 /* Records a lost center's distance; with `lost` false it changes nothing. */
@@ -105,30 +102,29 @@ static void settle(contest *shared)
     const kx_rows rows = *c.rows;
     const center_set centers = *c.centers;
     challenger *all = c.challengers;
-    int64_t count = find_entrants(&c), relabeled = 0;
+    int64_t count = find_entrants(&c), near_misses = 0;
 
     for (int64_t i = 0; i < count; i++) {
         int64_t row = c.first + all[i].row, ahead = c.first + all[ahead_of(i, count, &rows)].row;
         all[i].sq_dist = row_sq_dist(&rows, row, ahead, &centers, all[i].center, c.buffer);
     }
-    /* Backwards, so that each row's own center comes first. */
-    for (int64_t i = count - 1; i >= 0; i--) {
+    for (int64_t i = 0; i < count; i++) {
         challenger ch = all[i];
         double least = c.least[ch.row];
         int32_t best = c.labels[ch.row];
         int32_t wins = -((ch.sq_dist < least) | ((ch.sq_dist == least) & (ch.center < best)));
         c.labels[ch.row] = best ^ ((best ^ ch.center) & wins);
         c.least[ch.row] = ch.sq_dist < least ? ch.sq_dist : least;
-        relabeled += wins & (least < INFINITY);
     }
     for (int64_t i = 0; i < count; i++) {
         challenger ch = all[i];
-        if (c.lower_stride)
-            record_loser(&c, ch, rounded_down(sqrt(ch.sq_dist) * c.scale),
-                         ch.center != c.labels[ch.row]);
-        c.upper[ch.row] = rounded_up(sqrt(c.least[ch.row]) * c.scale);
+        bool lost = ch.center != c.labels[ch.row];
+        double dist = sqrt(ch.sq_dist) * c.scale, least = sqrt(c.least[ch.row]) * c.scale;
+        if (c.lower_stride) record_loser(&c, ch, rounded_down(dist), lost);
+        c.upper[ch.row] = rounded_up(least);
+        near_misses += lost & (dist > least) & (dist < least + 2 * ch.margin);
     }
-    shared->n_challengers = 0, shared->measured += count, shared->relabeled += relabeled;
+    shared->n_challengers = 0, shared->measured += count, shared->near_misses += near_misses;
 }
 
 INLINE void make_room(contest *c, int64_t challengers)

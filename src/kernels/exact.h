@@ -63,15 +63,23 @@ INLINE long_sum long_add(long_sum sum, double term)
     return (long_sum){high, sum.low + ((sum.high - (high - taken)) + (term - taken))};
 }
 
+INLINE void long_add_lanes(vd *highs, vd *lows, vd terms)
+{
+    vd sums = *highs + terms, taken = sums - *highs;
+    *lows += (*highs - (sums - taken)) + (terms - taken);
+    *highs = sums;
+}
+
 static long_sum long_sq_norm(const double *values, int64_t count)
 {
-    double highs[CHAINS] = {0}, lows[CHAINS] = {0};
+    vd high_chains[CHAIN_VECTORS] = {0}, low_chains[CHAIN_VECTORS] = {0};
     int64_t j = 0;
-    for (; j + CHAINS <= count; j += CHAINS)
-        for (int c = 0; c < CHAINS; c++) {
-            long_sum sum = long_add((long_sum){highs[c], lows[c]}, values[j + c] * values[j + c]);
-            highs[c] = sum.high, lows[c] = sum.low;
+    for (; j + CHAINS <= count; j += CHAINS) UNROLL for (int v = 0; v < CHAIN_VECTORS; v++)
+        {
+            vd x = d_load(values + j + v * DOUBLE_LANES);
+            long_add_lanes(&high_chains[v], &low_chains[v], x * x);
         }
+    const double *highs = (double *)high_chains, *lows = (double *)low_chains;
     long_sum total = {0, 0};
     for (int c = 0; c < CHAINS; c++) {
         total.low += lows[c];
@@ -156,7 +164,7 @@ INLINE double row_sq_dist(const kx_rows *rows, int64_t i, int64_t ahead, const c
 /* Rough cost of one exact distance, with its row fetched from memory. */
 INLINE double exact_cycles(const kx_rows *rows)
 {
-    return 60 + mean_row_length(rows) * (rows->columns ? 5 : 0.6);
+    return 80 + mean_row_length(rows) * (rows->columns ? 5 : 0.6);
 }
 
 static kx_status find_center_norm(void *job, void *worker, int64_t c)

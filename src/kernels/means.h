@@ -11,30 +11,26 @@ typedef struct {
     double *centers, *weights, *sq_shifts;
 } means_job;
 
-INLINE void divide_chains(const kx_sums *sums, const double *limbs, long_sum weight, double *means)
+/* Columns from `limbs` on, divided by the weight. */
+INLINE vd divide(const kx_sums *sums, const double *limbs, long_sum weight, double inverse)
 {
-    double highs[CHAINS], lows[CHAINS] = {0};
-    memcpy(highs, limbs, sizeof highs);
+    vd high = d_load(limbs), low = {0}, rest = {0};
     for (int64_t l = 1; l < sums->n_limbs; l++)
-        for (int c = 0; c < CHAINS; c++) {
-            long_sum sum = long_add((long_sum){highs[c], lows[c]}, limbs[l * sums->width + c]);
-            highs[c] = sum.high, lows[c] = sum.low;
-        }
-    for (int c = 0; c < CHAINS; c++) {
-        double mean = (highs[c] + lows[c]) / weight.high;
-        double rest = fma(-mean, weight.high, highs[c]) + (lows[c] - mean * weight.low);
-        means[c] = mean + rest / weight.high;
-    }
+        long_add_lanes(&high, &low, d_load(limbs + l * sums->width));
+    vd mean = (high + low) * inverse;
+    UNROLL for (int lane = 0; lane < DOUBLE_LANES; lane++) rest[lane] =
+        fma(-mean[lane], weight.high, high[lane]);
+    return mean + (rest + (low - mean * weight.low)) / weight.high;
 }
 
 static kx_status find_mean(void *shared, void *worker, int64_t c)
 {
     const means_job *job = shared;
-    const kx_sums *sums = job->sums;
+    const kx_sums copy = *job->sums, *sums = &copy;
     int64_t d = job->d, j = 0;
     const double *limbs = sums->limbs + c * sums->n_limbs * sums->width;
     const double *old = job->old_centers + c * d;
-    double *center = job->centers + c * d, tail[CHAINS];
+    double *center = job->centers + c * d;
 
     long_sum weight = {0, 0};
     for (int64_t l = 0; l < sums->n_limbs; l++)
@@ -44,9 +40,11 @@ static kx_status find_mean(void *shared, void *worker, int64_t c)
 
     bool is_defined = weight.high > 0;
     if (is_defined) {
-        for (; j + CHAINS <= d; j += CHAINS) divide_chains(sums, limbs + j, weight, center + j);
-        divide_chains(sums, limbs + j, weight, tail);
-        memcpy(center + j, tail, (d - j) * sizeof(double));
+        double inverse = 1 / (weight.high > 0x1p-1000 ? weight.high : 0x1p-1000);
+        for (; j + DOUBLE_LANES <= d; j += DOUBLE_LANES)
+            d_store(center + j, divide(sums, limbs + j, weight, inverse));
+        vd tail = divide(sums, limbs + j, weight, inverse);
+        for (int lane = 0; j + lane < d; lane++) center[j + lane] = tail[lane];
     }
     if (is_defined && job->unit_length) {
         long_sum sq_norm = long_sq_norm(center, d);

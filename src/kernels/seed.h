@@ -401,13 +401,15 @@ static kx_status seed(const kx_rows *rows, kx_screen *screen, const double *draw
         set_candidates(&job, state->chosen, 1);
         status = run_seeding(&job, open_seed_block, job.blocks, rows->n * exact_cycles(rows));
     }
-    if (!status)
-        state->done = greater(state->done, 1), charge(&ledger, rows->n, 0, 0),
+    if (!status) {
+        state->done = greater(state->done, 1);
+        ledger.credit = (int64_t)ledger.most; /* the first rounds lose most */
         close_pass(&ledger, screen);
+    }
     while (!status && state->done < k) {
         job.screened = job.needless = 0;
         status = run_round(&job, draws + (state->done - 1) * trials, trials);
-        if (!status && state->done < k) status = charge(&ledger, 0, job.screened, job.needless);
+        if (!status && state->done < k) status = charge(&ledger, job.screened, job.needless);
     }
     kx_release(&arena);
     return status;

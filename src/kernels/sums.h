@@ -97,11 +97,19 @@ INLINE void add_row(const sums_writer *writer, int64_t c, row_view row, int64_t 
     } else {
         limbs = lock_cluster(writer->shared, c);
     }
-    for (; !row.columns && j + DOUBLE_LANES <= d; j += DOUBLE_LANES)
-        add_terms(&sums, limbs + j, weight * d_load(row.values + j));
-    for (; j < row.count; j++)
-        add_term(&sums, limbs + (row.columns ? row.columns[j] : j), weight * row.values[j]);
-    add_term(&sums, limbs + d, weight * sums.unit);
+    if (row.columns) {
+        for (; j < row.count; j++) add_term(&sums, limbs + row.columns[j], weight * row.values[j]);
+        add_term(&sums, limbs + d, weight * sums.unit);
+    } else {
+        for (; j + DOUBLE_LANES <= d; j += DOUBLE_LANES)
+            add_terms(&sums, limbs + j, weight * d_load(row.values + j));
+        vd tail = {0}; /* the last values, and the unit */
+        UNROLL for (int lane = 0; lane < DOUBLE_LANES; lane++) tail[lane] =
+            j + lane < d    ? row.values[j + lane]
+            : j + lane == d ? sums.unit
+                            : 0;
+        add_terms(&sums, limbs + j, weight * tail);
+    }
     if (!writer->private_limbs) unlock_cluster(writer->shared, c);
 }
 
