@@ -19,6 +19,12 @@ static bool (*is_interrupted)(void);
 #ifdef _OPENMP
 /* libgomp's threads do not survive a fork, and a child would wait for them forever. */
 static void stop_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+
+/* Only LLVM's and Intel's runtimes have this. Their pause keeps the threads, and scikit-learn
+ * turns off their own fork handler (KMP_INIT_AT_FORK), so there a child runs on one thread. */
+extern void kmp_set_defaults(const char *) __attribute__((weak));
+static bool threads_are_lost;
+static void lose_threads(void) { threads_are_lost = true; }
 #endif
 
 void kx_cap_threads(int cap) { thread_cap = cap; }
@@ -27,7 +33,10 @@ void kx_start_runtime(bool (*interrupted)(void))
 {
     is_interrupted = interrupted;
 #ifdef _OPENMP
-    pthread_atfork(stop_threads, NULL, NULL);
+    if (kmp_set_defaults)
+        pthread_atfork(NULL, NULL, lose_threads);
+    else
+        pthread_atfork(stop_threads, NULL, NULL);
 #endif
 }
 
@@ -35,7 +44,8 @@ int kx_thread_count(void)
 {
     int threads = 1;
 #ifdef _OPENMP
-    threads = omp_get_max_threads(); /* read each time, so that threadpoolctl works */
+    /* Read each time, so that threadpoolctl works. */
+    if (!threads_are_lost) threads = omp_get_max_threads();
 #endif
     return threads < thread_cap ? threads : thread_cap;
 }

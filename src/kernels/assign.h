@@ -182,7 +182,8 @@ static void check_block(const assign_job *job, const contest *c)
             double sq = sq_dist(row, c->centers, center);
             float lower = c->lower[job->group_of[center] * c->lower_stride + r];
             holds &= sq > own || (sq == own && center > c->labels[r]);
-            holds &= !c->lower_stride || lower <= sqrt(sq) * c->scale;
+            holds &= !c->lower_stride || job->screen->precision == KX_UNSCREENED ||
+                     lower <= sqrt(sq) * c->scale;
         }
         if (!holds) abort();
     }

@@ -6,7 +6,11 @@
 #include <math.h>
 #include <string.h>
 
+#ifdef __clang__ /* given a count, it leaves loops whose length only inlining fixes */
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 
 INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
 INLINE int64_t greater(int64_t a, int64_t b) { return a > b ? a : b; }
