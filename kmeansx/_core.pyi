@@ -26,6 +26,7 @@ class Matrix:
         starts: NDArray[np.int64] | None,
         weights: _Doubles | None,
         factors: _Doubles | None,
+        picks: NDArray[np.int64] | None = None,
     ) -> None: ...
 
 class Screen:

@@ -89,9 +89,9 @@ cdef class Matrix:
 
     def __cinit__(self, values, int64_t n, int64_t d, const int32_t[::1] columns,
                   const int64_t[::1] starts, const double[::1] weights,
-                  const double[::1] factors):
+                  const double[::1] factors, const int64_t[::1] picks=None):
         PyObject_GetBuffer(values, &self.values, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT)
-        self.arrays = columns, starts, weights, factors
+        self.arrays = columns, starts, weights, factors, picks
         self.rows.n, self.rows.d = n, d
         self.rows.dtype = DTYPES[self.values.format.lstrip(b"<=")]
         self.rows.values = self.values.buf
@@ -99,6 +99,7 @@ cdef class Matrix:
         self.rows.starts = &starts[0] if starts is not None else NULL
         self.rows.weights = &weights[0] if weights is not None else NULL
         self.rows.factors = &factors[0] if factors is not None else NULL
+        self.rows.picks = &picks[0] if picks is not None else NULL
 
     def __dealloc__(self):
         PyBuffer_Release(&self.values)

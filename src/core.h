@@ -31,6 +31,7 @@ typedef struct {
     const int64_t *starts;
     const double *weights; /* below 2; NULL for ones */
     const double *factors; /* each row is read times its factor; NULL for ones */
+    const int64_t *picks;  /* dense only: row i has the values of row picks[i]; NULL for i */
 } kx_rows;
 
 /* From coarse to fine. KX_UNSCREENED measures every distance exactly. */
@@ -58,7 +59,7 @@ typedef struct {
 typedef struct {
     int32_t *labels;        /* [n]; -1 where there is none yet */
     const int32_t *order;   /* [k] centers, group by group; NULL for index order */
-    int64_t group_size;     /* the last group may be smaller */
+    int64_t group_size;     /* the last group may be smaller; k unless bounds are kept */
     float *upper;           /* [padded n] to the row's own center; NULL to keep no bounds */
     float *lower;           /* [groups][padded n] to each group's other centers */
     const double *previous; /* the centers that the bounds describe; NULL if they are unset */
@@ -169,7 +170,7 @@ typedef struct {
     /* Adds a tile of distances from consecutive rows to a band of them. Bands come in order, and
      * the tiles of each cover, in order, the rows from its start to the last. */
     kx_status (*tally_tile)(const kx_rows *tile, int64_t first_row, int64_t band_start,
-                       const kx_tallies *tallies);
+                            const kx_tallies *tallies);
 } kx_kernels;
 
 /* The kernels that this CPU can run, slowest first; NULL past the last. */

@@ -21,6 +21,7 @@ cdef extern from "core.h" nogil:
         const int64_t *starts
         const double *weights
         const double *factors
+        const int64_t *picks
 
     ctypedef struct kx_screen:
         kx_precision precision

@@ -14,8 +14,6 @@ MOST_FLOAT_COLUMNS = 4
 MOST_SHORT_COLUMNS = 24
 #: One pass over this few centers does not repay turning the rows into integers.
 MOST_FLOAT_CENTERS = 12
-#: Without bounds to keep, groups only need scores that fit the L1 cache.
-SINGLE_PASS_GROUP = 128
 #: Of the 48 bytes that a row may take beyond 4 * d, the words left for its record and
 #: lower bounds. Its weight, upper bound and labels (also the best run's) take the rest.
 SPARE_WORDS = 7
@@ -36,10 +34,8 @@ def first_precision(rows: "Rows", k: int, reused: bool) -> int:
 
 def choose_group_size(screen: "Screen", k: int) -> int:
     """Small groups skip more, but each costs a row a bound, and a gather if it fails."""
-    if not screen.words:
+    if not screen.words or not screen.reused:
         return k
-    if not screen.reused:
-        return SINGLE_PASS_GROUP
     most_groups = screen.shape[1] + SPARE_WORDS - screen.words
     fastest = 32 if screen.words <= 35 else 16
     n_groups = max(1, min(most_groups, round(k / fastest)))

@@ -24,6 +24,7 @@ typedef struct {
     ledger ledger;
     int64_t block_rows, n_groups;
     group *groups;
+    int64_t *picks; /* the order again, as the encoder takes it */
     int32_t *order, *slot_of, *group_of;
     float *drifts;           /* how far each center moved */
     int32_t *center_records; /* in slot order */
@@ -33,11 +34,9 @@ typedef struct {
 
 typedef struct {
     contest contest;
-    encoder encoder;
     batch batch;
     sums_writer sums;
     uint16_t *list;
-    int32_t *records;
     float *upper, *lower, *scores; /* the bounds of a pass that keeps none */
     int64_t changed, screened;
 } assign_worker;
@@ -73,19 +72,14 @@ static kx_status prepare_group(void *shared, void *encoder, int64_t index)
 
     for (int64_t slot = first; slot < first + g->count; slot++) {
         int64_t c = job->order[slot] = job->state->order ? job->state->order[slot] : (int32_t)slot;
-        job->slot_of[c] = (int32_t)slot, job->group_of[c] = (int32_t)index;
+        job->picks[slot] = c, job->slot_of[c] = (int32_t)slot, job->group_of[c] = (int32_t)index;
         if (job->state->previous && job->drifts[c] > g->drift) g->drift = job->drifts[c];
     }
     if (!has_records(job)) return KX_OK;
 
-    const kx_rows as_rows = {.n = job->centers.k, .d = d, .dtype = KX_FLOAT64, .values = centers};
-    int64_t words = center_words(job->screen->precision, d);
-    int32_t *records = job->center_records + first * words;
-    for (int64_t place = 0; place < g->count; place += LANES) {
-        int64_t indices[LANES], count = lesser(LANES, g->count - place);
-        for (int lane = 0; lane < count; lane++) indices[lane] = g->centers[place + lane];
-        encode(encoder, &as_rows, indices, count, true, records + place * words);
-    }
+    const kx_rows slots = {job->centers.k, d, KX_FLOAT64, centers, .picks = job->picks};
+    int32_t *records = job->center_records + first * center_words(job->screen->precision, d);
+    encode_records(encoder, &slots, first, g->count, true, records);
     while (g->index_mask < g->count - 1) g->index_mask = 2 * g->index_mask + 1;
     g->errors = ready_centers(records, g->count, job->screen->precision, d, g->index_mask);
     g->records = records;
@@ -106,10 +100,8 @@ static void start_assigning(void *shared, void *state, kx_arena *arena)
     if (!job->state->upper)
         w->upper = TAKE(arena, float, rows), w->lower = TAKE_ZEROS(arena, float, rows);
     if (job->rows->columns) w->scores = TAKE(arena, float, job->sparse.width);
-    if (!has_records(job)) return;
-    if (!job->screen->encoded) w->encoder = open_encoder(job->screen, d, arena);
-    if (!job->screen->records)
-        w->records = TAKE(arena, int32_t, rows * w->batch.tile.words + KX_PADDING);
+    if (has_records(job) && !job->screen->encoded)
+        w->batch.encoder = open_encoder(job->screen, d, arena);
 }
 
 static void open_block(const assign_job *job, assign_worker *w, int64_t block)
@@ -129,11 +121,10 @@ static kx_status screen_block(assign_job *job, assign_worker *w)
 {
     contest *c = &w->contest;
     const kx_screen *screen = job->screen;
-    int32_t *records =
-        screen->records ? screen->records + c->first * w->batch.tile.words : w->records;
+    int32_t *records = screen->records ? screen->records + c->first * w->batch.tile.words : NULL;
     kx_status status = KX_OK;
-    if (has_records(job) && !screen->encoded)
-        status = encode_block(&w->encoder, job->rows, c->first, c->count, records);
+    if (records && !screen->encoded)
+        status = encode_records(&w->batch.encoder, job->rows, c->first, c->count, false, records);
 
     bool has_bounds = job->state->previous;
     if (has_bounds)
@@ -148,7 +139,7 @@ static kx_status screen_block(assign_job *job, assign_worker *w)
         if (job->rows->columns)
             status = scan_sparse(c, &job->sparse, w->list, count, w->scores);
         else
-            scan_group(&w->batch, c, g, records, lower, w->list, count);
+            status = scan_group(&w->batch, c, g, records, lower, w->list, count);
     }
     if (!status) settle(c);
     return status;
@@ -247,6 +238,7 @@ static kx_status run_assignment(assign_job *job, const double *centers, int64_t 
     kx_status status = open_centers(&job->centers, centers, k, rows, arena);
     job->groups = TAKE(arena, group, job->n_groups);
     job->order = TAKE(arena, int32_t, k);
+    job->picks = TAKE(arena, int64_t, k);
     job->group_of = TAKE(arena, int32_t, k);
     job->slot_of = TAKE(arena, int32_t, k + 1);
     job->drifts = TAKE(arena, float, k);
@@ -282,7 +274,7 @@ static kx_status assign(const kx_rows *rows, kx_screen *screen, const double *ce
     assign_job job = {rows,
                       screen,
                       state,
-                      .ledger = open_ledger(rows, screen, k),
+                      .ledger = open_ledger(rows, screen, lesser(k, state->group_size), k),
                       .block_rows = choose_block_rows(rows, screen),
                       .n_groups = ceil_div(k, state->group_size)};
     if (sums) job.sums = share_sums(sums, &arena);

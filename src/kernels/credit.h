@@ -19,15 +19,18 @@ typedef struct {
     double per_score, per_exact, most;
 } ledger;
 
-/* `scores_to_restart` is for each row. */
-static ledger open_ledger(const kx_rows *rows, const kx_screen *screen, int64_t scores_to_restart)
+/* Both counts are for one row. */
+static ledger open_ledger(const kx_rows *rows, const kx_screen *screen, int64_t scores_at_once,
+                          int64_t scores_to_restart)
 {
     if (rows->columns || screen->precision >= KX_FLOATS) return (ledger){.is_finest = true};
     double finer = score_cycles(screen->precision + 1, rows->d), per_exact = exact_cycles(rows);
+    double extra_words = (double)rows->d / kx_values_per_word(screen->precision); /* to fetch */
     double restart = (double)rows->n * ((double)rows->d + finer * (double)scores_to_restart);
     return (ledger){(int64_t)(screen->credit + CHANCE_EXACTS * per_exact), false,
-                    finer - score_cycles(screen->precision, rows->d), per_exact,
-                    PATIENCE * restart};
+                    finer - score_cycles(screen->precision, rows->d) +
+                        extra_words / (double)scores_at_once,
+                    per_exact, PATIENCE * restart};
 }
 
 static kx_status charge(ledger *ledger, int64_t scores, int64_t needless_exacts)

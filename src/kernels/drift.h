@@ -20,7 +20,7 @@ static void raise_upper_bounds(const contest *c, const float *drifts)
     float *upper = c->upper;
     for (int64_t r = 0, count = c->count; r < count; r += LANES) {
         vf own = {0};
-        UNROLL for (int lane = 0; lane < LANES; lane++) own[lane] = drifts[labels[r + lane]];
+        FOR_UNROLLED (int lane = 0; lane < LANES; lane++) own[lane] = drifts[labels[r + lane]];
         f_store(upper + r, f_fma(f_load(upper + r), f_all(1 + 0x1p-22f), own));
     }
 }

@@ -25,8 +25,8 @@ typedef struct {
     float *float_origin;   /* times the scale; NULL unless floats can hold that exactly */
     double *buffer;
     float *centered; /* [LANES][d] */
-    vi *words;       /* a record */
-    vf *columns;     /* [padded_d]; a record of floats needs no other */
+    vf *columns;     /* [padded_d] */
+    vi *words;       /* the records, one in each lane */
 } encoder;
 
 /* A center's bytes are followed by one word a run, which cancels the bias of the rows' bytes. */
@@ -48,8 +48,8 @@ static encoder open_encoder(const kx_screen *screen, int64_t d, kx_arena *arena)
                  TAKE(arena, float, bundle *d),
                  TAKE(arena, double, bundle *d),
                  TAKE_ZEROS(arena, float, LANES *d + 3),
+                 TAKE(arena, vf, padded_d),
                  TAKE(arena, vi, center_words(screen->precision, d) + 3)};
-    e.columns = e.precision == KX_FLOATS ? (vf *)e.words + 1 : TAKE(arena, vf, padded_d);
     if (arena->failed) return e;
 
     int64_t inexact = e.scale < 0x1p-120 || e.scale > 0x1p120;
@@ -69,7 +69,8 @@ INLINE void center_rows(const encoder *e, const kx_rows *rows, int64_t first, in
 {
     int64_t values = count * e->d;
     if (e->float_origin && is_plain(rows, KX_FLOAT32)) {
-        const float *x = (const float *)rows->values + first * e->d, *origin = e->float_origin;
+        const float *x = (const float *)rows->values + row_start(rows, first),
+                    *origin = e->float_origin;
         float scale = (float)e->scale;
         for (int64_t j = 0; j < values; j++) out[j] = x[j] * scale - origin[j];
         return;
@@ -95,8 +96,7 @@ INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_cent
     for (int64_t start = 0; start < e->padded_d; start += run) {
         vf halves[2] = {0};
         for (int64_t j = start; j < lesser(start + run, e->padded_d); j += 4)
-            UNROLL for (int half = 0; half < 2; half++)
-            {
+            FOR_UNROLLED (int half = 0; half < 2; half++) {
                 for (int64_t at = 0; !is_center && at < 2 * LANES * size; at += CACHE_LINE)
                     __builtin_prefetch(next + (j + 2 * half) * LANES * size + at);
                 vf a = f_abs(e->columns[j + 2 * half]), b = f_abs(e->columns[j + 2 * half + 1]);
@@ -139,8 +139,7 @@ INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, e
 
     for (int64_t w = 0; w < ceil_div(e->d, per_word); w++) {
         vu word = {0};
-        UNROLL for (int part = 0; part < per_word; part++)
-        {
+        FOR_UNROLLED (int part = 0; part < per_word; part++) {
             vf value = columns[w * per_word + part], rounded = f_fma(value, inverse, rounder);
             vf residual = f_fma(rounder - rounded, step, value);
             sq_residuals[part % 2] = f_fma(residual, residual, sq_residuals[part % 2]);
@@ -174,28 +173,30 @@ static void append_bias_words(const encoder *e)
     }
 }
 
-/* Rows are consecutive from indices[0]; centers may be any. */
 INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_rows *rows,
-                           const int64_t *indices, int64_t count, bool is_center, int32_t *records)
+                           int64_t first, int64_t count, bool is_center)
 {
-    int64_t step = is_center ? 1 : e->bundle, size = value_bytes(rows);
-    for (int64_t lane = 0; lane < count; lane += step)
-        center_rows(e, rows, is_center ? indices[lane] : indices[0] + lane,
-                    lesser(step, count - lane), e->centered + lane * e->d);
+    int64_t step = rows->picks ? 1 : e->bundle, size = value_bytes(rows);
+    for (int64_t lane = 0; lane < count; lane += step) {
+        if (rows->picks) prefetch_row(rows, lesser(first + lane + LANES, rows->n - 1));
+        center_rows(e, rows, first + lane, lesser(step, count - lane), e->centered + lane * e->d);
+    }
     const int32_t *lanes[LANES];
     for (int lane = 0; lane < LANES; lane++)
         lanes[lane] = (const int32_t *)e->centered + lesser(lane, count - 1) * e->d;
     gather_words(lanes, e->d, (vi *)e->columns);
-    UNROLL for (int j = 1; j < 4; j++) if (e->padded_d - j >= e->d) e->columns[e->padded_d - j] =
-        (vf){0};
+    FOR_UNROLLED (int j = 1; j < 4; j++)
+        if (e->padded_d - j >= e->d) e->columns[e->padded_d - j] = (vf){0};
 
-    const char *next =
-        (const char *)rows->values + (indices[0] + (e->bundle > 1 ? 4 : 1) * LANES) * e->d * size;
+    int64_t next_row =
+        rows->picks ? first : lesser(first + (e->bundle > 1 ? 4 : 1) * LANES, rows->n - 1);
+    const char *next = row_address(rows, next_row);
+    if (rows->picks) size = 0;
     extent extent = find_extent(e, precision, is_center, next, size);
     unsigned too_far = lane_bits((vi)extent.peak > (vi)f_all(CLAMP)); /* or NaN */
     if (too_far) {
         FOR_EACH_LANE (lane, too_far & first_lanes(count))
-            if (!is_center && !is_usable(read_row(rows, indices[0] + lane, e->buffer)))
+            if (!is_center && !is_usable(read_row(rows, first + lane, e->buffer)))
                 return KX_BAD_VALUE;
         for (int64_t j = 0; j < e->d; j++) {
             vi sign = (vi)e->columns[j] & INT32_MIN;
@@ -208,32 +209,32 @@ INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_ro
     else
         quantize(e, precision, is_center, extent);
     if (precision == KX_BYTES && is_center) append_bias_words(e);
-    int64_t words = is_center ? center_words(precision, e->d) : kx_record_words(precision, e->d);
-    scatter_words(e->words, words, count, records, words);
     return KX_OK;
 }
 
-/* Encodes up to LANES rows. */
-static kx_status encode(const encoder *shared, const kx_rows *source, const int64_t *indices,
-                        int64_t count, bool is_center, int32_t *records)
+/* Encodes up to LANES rows into `words`, which has room for 3 more than a record's. */
+static kx_status encode_lanes(const encoder *shared, const kx_rows *source, int64_t first,
+                              int64_t count, bool is_center, vi *words)
 {
-    const encoder e = *shared;
+    encoder e = *shared;
     const kx_rows rows = *source;
-    if (e.precision == KX_BYTES)
-        return encode_as(&e, KX_BYTES, &rows, indices, count, is_center, records);
-    if (e.precision == KX_SHORTS)
-        return encode_as(&e, KX_SHORTS, &rows, indices, count, is_center, records);
-    return encode_as(&e, KX_FLOATS, &rows, indices, count, is_center, records);
+    e.words = words;
+    if (e.precision == KX_BYTES) return encode_as(&e, KX_BYTES, &rows, first, count, is_center);
+    if (e.precision == KX_SHORTS) return encode_as(&e, KX_SHORTS, &rows, first, count, is_center);
+    e.columns = (vf *)words + kx_header_words(KX_FLOATS);
+    return encode_as(&e, KX_FLOATS, &rows, first, count, is_center);
 }
 
-static kx_status encode_block(const encoder *e, const kx_rows *rows, int64_t first, int64_t count,
-                              int32_t *records)
+static kx_status encode_records(const encoder *e, const kx_rows *rows, int64_t first, int64_t count,
+                                bool is_center, int32_t *records)
 {
-    kx_status status = KX_OK;
-    for (int64_t r = 0; !status && r < count; r += LANES) {
-        int64_t row = first + r;
-        status = encode(e, rows, &row, lesser(LANES, count - r), false,
-                        records + r * kx_record_words(e->precision, e->d));
+    int64_t words =
+        is_center ? center_words(e->precision, e->d) : kx_record_words(e->precision, e->d);
+    for (int64_t r = 0; r < count; r += LANES) {
+        int64_t lanes = lesser(LANES, count - r);
+        kx_status status = encode_lanes(e, rows, first + r, lanes, is_center, e->words);
+        if (status) return status;
+        scatter_words(e->words, words, lanes, records + r * words, words);
     }
-    return status;
+    return KX_OK;
 }

@@ -26,8 +26,8 @@ INLINE double typed_sq_dist(const void *row, bool is_float, const double *c, int
     int64_t j = 0;
     if (d >= CHAINS) {
         vd chains[CHAIN_VECTORS] = {0};
-        for (; j + CHAINS <= d; j += CHAINS) UNROLL for (int v = 0; v < CHAIN_VECTORS; v++)
-            {
+        for (; j + CHAINS <= d; j += CHAINS)
+            FOR_UNROLLED (int v = 0; v < CHAIN_VECTORS; v++) {
                 if (ahead && v == 0) __builtin_prefetch(ahead + j * size);
                 int64_t at = j + v * DOUBLE_LANES;
                 vd gap =
@@ -37,8 +37,7 @@ INLINE double typed_sq_dist(const void *row, bool is_float, const double *c, int
         total = add_chains(chains);
     }
     if (ahead) __builtin_prefetch(ahead + d * size - 1);
-    UNROLL for (int rest = 1; rest < CHAINS; rest++, j++)
-    {
+    FOR_UNROLLED (int rest = 1; rest < CHAINS; rest++, j++) {
         if (j == d) break;
         double gap = (is_float ? floats[j] : doubles[j]) - c[j];
         total += gap * gap;
@@ -74,8 +73,8 @@ static long_sum long_sq_norm(const double *values, int64_t count)
 {
     vd high_chains[CHAIN_VECTORS] = {0}, low_chains[CHAIN_VECTORS] = {0};
     int64_t j = 0;
-    for (; j + CHAINS <= count; j += CHAINS) UNROLL for (int v = 0; v < CHAIN_VECTORS; v++)
-        {
+    for (; j + CHAINS <= count; j += CHAINS)
+        FOR_UNROLLED (int v = 0; v < CHAIN_VECTORS; v++) {
             vd x = d_load(values + j + v * DOUBLE_LANES);
             long_add_lanes(&high_chains[v], &low_chains[v], x * x);
         }
@@ -153,10 +152,11 @@ INLINE double row_sq_dist(const kx_rows *rows, int64_t i, int64_t ahead, const c
     const double *doubles = rows->values, *center = centers->values + c * d;
     if (!floats) __builtin_unreachable(); /* spares the inner loop its test of `ahead` */
     if (is_plain(rows, KX_FLOAT32))
-        return typed_sq_dist(floats + i * d, true, center, d, (const char *)(floats + ahead * d));
+        return typed_sq_dist(floats + row_start(rows, i), true, center, d,
+                             (const char *)(floats + row_start(rows, ahead)));
     if (is_plain(rows, KX_FLOAT64))
-        return typed_sq_dist(doubles + i * d, false, center, d,
-                             (const char *)(doubles + ahead * d));
+        return typed_sq_dist(doubles + row_start(rows, i), false, center, d,
+                             (const char *)(doubles + row_start(rows, ahead)));
     prefetch_row(rows, ahead);
     return sq_dist(read_row(rows, i, buffer), centers, c);
 }

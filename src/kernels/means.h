@@ -18,8 +18,8 @@ INLINE vd divide(const kx_sums *sums, const double *limbs, long_sum weight, doub
     for (int64_t l = 1; l < sums->n_limbs; l++)
         long_add_lanes(&high, &low, d_load(limbs + l * sums->width));
     vd mean = (high + low) * inverse;
-    UNROLL for (int lane = 0; lane < DOUBLE_LANES; lane++) rest[lane] =
-        fma(-mean[lane], weight.high, high[lane]);
+    FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES; lane++)
+        rest[lane] = fma(-mean[lane], weight.high, high[lane]);
     return mean + (rest + (low - mean * weight.low)) / weight.high;
 }
 

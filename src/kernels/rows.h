@@ -12,12 +12,12 @@ typedef struct {
 
 INLINE int64_t row_start(const kx_rows *rows, int64_t i)
 {
-    return rows->columns ? rows->starts[i] : i * rows->d;
+    return rows->columns ? rows->starts[i] : (rows->picks ? rows->picks[i] : i) * rows->d;
 }
 
 INLINE double mean_row_length(const kx_rows *rows)
 {
-    return (double)(row_start(rows, rows->n) - row_start(rows, 0)) / (double)rows->n;
+    return rows->columns ? (double)rows->starts[rows->n] / (double)rows->n : (double)rows->d;
 }
 
 INLINE bool is_plain(const kx_rows *rows, kx_dtype dtype)
@@ -59,7 +59,8 @@ INLINE const double *read_values(const kx_rows *rows, int64_t start, int64_t cou
 /* `buffer` has room for d values. */
 INLINE row_view read_row(const kx_rows *rows, int64_t i, double *buffer)
 {
-    int64_t start = row_start(rows, i), count = row_start(rows, i + 1) - start;
+    int64_t start = row_start(rows, i),
+            count = rows->columns ? rows->starts[i + 1] - start : rows->d;
     const double *values = read_values(rows, start, count, buffer);
     if (rows->factors) {
         double factor = rows->factors[i];
@@ -73,11 +74,11 @@ INLINE row_view read_row(const kx_rows *rows, int64_t i, double *buffer)
 INLINE const double *read_rows(const kx_rows *rows, int64_t first, int64_t count, double *buffer)
 {
     int64_t d = rows->d;
-    const double *values = read_values(rows, first * d, count * d, buffer);
-    if (!rows->factors) return values;
+    if (!rows->factors && (!rows->picks || count == 1))
+        return read_values(rows, row_start(rows, first), count * d, buffer);
     for (int64_t i = 0; i < count; i++) {
-        double factor = rows->factors[first + i];
-        for (int64_t j = i * d; j < (i + 1) * d; j++) buffer[j] = values[j] * factor;
+        const double *values = read_row(rows, first + i, buffer + i * d).values;
+        for (int64_t j = 0; j < d; j++) buffer[i * d + j] = values[j];
     }
     return buffer;
 }
@@ -104,10 +105,14 @@ INLINE int64_t ahead_of(int64_t i, int64_t count, const kx_rows *rows)
     return lesser(count - 1, i + (rows->d > 256 ? 2 : rows->d > 32 ? 6 : 16));
 }
 
+INLINE const char *row_address(const kx_rows *rows, int64_t i)
+{
+    return (const char *)rows->values + row_start(rows, i) * value_bytes(rows);
+}
+
 INLINE void prefetch_row(const kx_rows *rows, int64_t i)
 {
-    int64_t bytes = rows->d * value_bytes(rows);
-    if (!rows->columns) prefetch((const char *)rows->values + i * bytes, bytes);
+    if (!rows->columns) prefetch(row_address(rows, i), rows->d * value_bytes(rows));
 }
 
 static bool is_usable(row_view row)

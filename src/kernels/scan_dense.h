@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     tile tile;
+    encoder encoder;
     tile_scores *scores;    /* [tiles][centers] */
     int64_t capacity;       /* in rows */
     const int32_t *slot_of; /* maps a label, or -1, to its slot */
@@ -53,8 +54,8 @@ INLINE void find_two_best(const tile_scores *scores, const group *g, int32_t *be
 {
     vi best[TILE_VECTORS], second[TILE_VECTORS], place = {0}, kept = i_all(~g->index_mask);
     for (int v = 0; v < TILE_VECTORS; v++) best[v] = second[v] = (vi)f_all(NO_SCORE);
-    for (int64_t c = 0; c < g->count; c++, place += 1) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-        {
+    for (int64_t c = 0; c < g->count; c++, place += 1)
+        FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++) {
             vi score = ((vi)scores[c].of[v] & kept) | place;
             second[v] = i_min(second[v], i_max(best[v], score));
             best[v] = i_min(best[v], score);
@@ -63,22 +64,27 @@ INLINE void find_two_best(const tile_scores *scores, const group *g, int32_t *be
         i_store(best_out + v * LANES, best[v]), i_store(second_out + v * LANES, second[v]);
 }
 
-/* `listed` counts the rows of this batch and those after it. */
-static void score_batch(batch *b, const contest *c, const group *g, const int32_t *records,
-                        int64_t listed)
+/* `listed` counts the rows of this batch and those after it. Without records, they are all the
+ * rows of the block. */
+static kx_status score_batch(batch *b, const contest *c, const group *g, const int32_t *records,
+                             int64_t listed)
 {
     const int32_t *labels = c->labels, *slot_of = b->slot_of;
     const float *upper = c->upper;
     const uint16_t *rows = b->rows;
     for (int64_t i = 0; i < b->count; i += TILE_ROWS) {
         tile_scores *scores = b->scores + i / TILE_ROWS * g->count;
-        load_tile(&b->tile, records, rows + i, listed - i);
+        if (records)
+            load_tile(&b->tile, records, rows + i, listed - i);
+        else if (encode_tile(&b->tile, &b->encoder, c->rows, c->first + rows[i], listed - i))
+            return KX_BAD_VALUE;
         for (int64_t j = i; j < i + TILE_ROWS; j++)
             b->upper[j] = upper[rows[j]], b->own_slots[j] = slot_of[labels[rows[j]]];
         score_tile(&b->tile, g->records, g->count, scores);
         find_two_best(scores, g, b->best + i, b->rest + i);
         for (int v = 0; v < TILE_VECTORS; v++) b->headers[i / LANES + v] = tile_header(&b->tile, v);
     }
+    return KX_OK;
 }
 
 /* For some lanes of the vector that starts at i, lists every center within the limit, and finds
@@ -144,7 +150,7 @@ static void store_bounds(batch *b, const contest *c, center_errors errors, float
     const uint16_t *rows = b->rows;
     float *upper = c->upper;
     int64_t count = b->count;
-    for (int64_t i = 0; c->lower_stride && i < count; i += LANES) {
+    for (int64_t i = 0; i < count; i += LANES) {
         error_model model = {b->headers[i / LANES], errors};
         f_store(b->lower + i, lower_bound(&model, (vf)i_load(b->rest + i)));
     }
@@ -154,15 +160,16 @@ static void store_bounds(batch *b, const contest *c, center_errors errors, float
     }
 }
 
-static void scan_group(batch *b, contest *c, const group *g, const int32_t *records, float *lower,
-                       uint16_t *list, int64_t count)
+static kx_status scan_group(batch *b, contest *c, const group *g, const int32_t *records,
+                            float *lower, uint16_t *list, int64_t count)
 {
     pad_list(list, count);
     for (int64_t done = 0; done < count; done += b->capacity) {
         b->rows = list + done, b->count = lesser(b->capacity, count - done);
         make_room(c, b->count * g->count);
-        score_batch(b, c, g, records, count - done);
+        if (score_batch(b, c, g, records, count - done)) return KX_BAD_VALUE;
         judge_batch(b, c, g);
-        store_bounds(b, c, g->errors, lower);
+        if (c->lower_stride) store_bounds(b, c, g->errors, lower);
     }
+    return KX_OK;
 }

@@ -117,9 +117,8 @@ static void set_candidates(seed_job *job, const int64_t *rows, int64_t count)
 
     kx_precision precision = job->screen->precision;
     int64_t d = job->rows->d;
-    for (int64_t c = 0; c < count; c += LANES)
-        encode(&job->encoder, job->rows, rows + c, lesser(LANES, count - c), true,
-               job->candidate_records + c * center_words(precision, d));
+    const kx_rows candidates = {count, d, KX_FLOAT64, .values = job->candidate_values};
+    encode_records(&job->encoder, &candidates, 0, count, true, job->candidate_records);
     job->errors = ready_centers(job->candidate_records, count, precision, d, 0);
 }
 
@@ -129,8 +128,8 @@ static void sum_block(const seed_job *job, int64_t block)
     const double *sq_dists = job->state->sq_dists + b.first, *weights = b.rows->weights;
     vd chains[CHAIN_VECTORS] = {0};
     int64_t r = 0;
-    for (; r + CHAINS <= b.count; r += CHAINS) UNROLL for (int v = 0; v < CHAIN_VECTORS; v++)
-        {
+    for (; r + CHAINS <= b.count; r += CHAINS)
+        FOR_UNROLLED (int v = 0; v < CHAIN_VECTORS; v++) {
             vd sq = d_load(sq_dists + r + v * DOUBLE_LANES);
             chains[v] += weights ? sq * d_load(weights + b.first + r + v * DOUBLE_LANES) : sq;
         }
@@ -162,8 +161,8 @@ static kx_status open_seed_block(void *shared, void *state, int64_t block)
         job->state->dists[i] = 0, job->state->owners[i] = 0;
     sum_block(job, block);
     if (!uses_records(job) || job->screen->encoded) return KX_OK;
-    return encode_block(&w->encoder, &rows, b.first, b.count,
-                        job->screen->records + b.first * w->tile.words);
+    return encode_records(&w->encoder, &rows, b.first, b.count, false,
+                          job->screen->records + b.first * w->tile.words);
 }
 
 enum { SAFE_BLOCK = 32 };
@@ -393,7 +392,7 @@ static kx_status seed(const kx_rows *rows, kx_screen *screen, const double *draw
     kx_arena arena = {0};
     int64_t block_rows = rows->d > 64 ? 256 : 1024;
     seed_job job = {rows, screen, state, .block_rows = block_rows, ceil_div(rows->n, block_rows)};
-    ledger ledger = open_ledger(rows, screen, k * trials);
+    ledger ledger = open_ledger(rows, screen, trials, k * trials);
     take_seeding_memory(&job, lesser(trials, MOST_TRIALS), k, &arena);
     kx_status status = arena.failed ? KX_NO_MEMORY : KX_OK;
 

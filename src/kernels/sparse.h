@@ -89,10 +89,10 @@ INLINE float sparse_dots(const sparse_screen *s, row_view row, int vectors, int6
         const float *column = columns + row.columns[j] * width;
         vf value = f_all((float)(row.values[j] * s->scale));
         sq_norm = f_fma(value, value, sq_norm);
-        UNROLL for (int v = 0; v < vectors; v++) sums[v] =
-            f_fma(value, f_load(column + v * LANES), sums[v]);
+        FOR_UNROLLED (int v = 0; v < vectors; v++)
+            sums[v] = f_fma(value, f_load(column + v * LANES), sums[v]);
     }
-    UNROLL for (int v = 0; v < vectors; v++) f_store(dots + first + v * LANES, sums[v]);
+    FOR_UNROLLED (int v = 0; v < vectors; v++) f_store(dots + first + v * LANES, sums[v]);
     return sq_norm[0];
 }
 
@@ -102,9 +102,9 @@ INLINE sparse_scores score_sparse_row(const sparse_screen *s, row_view row, floa
 {
     float sq_norm = 0;
     int64_t c = 0;
-    UNROLL for (int vectors = SPARSE_VECTORS; vectors;
-                vectors /= 2) for (; c + vectors * LANES <= s->width; c += vectors * LANES)
-        sq_norm = sparse_dots(s, row, vectors, c, scores);
+    FOR_UNROLLED (int vectors = SPARSE_VECTORS; vectors; vectors /= 2)
+        for (; c + vectors * LANES <= s->width; c += vectors * LANES)
+            sq_norm = sparse_dots(s, row, vectors, c, scores);
     if (s->is_far || !(sq_norm < FAR * FAR) || row.count > 1 << 20) return (sparse_scores){0};
 
     float discount = (float)(row.count + 4) * 0x1p-22f;

@@ -38,8 +38,7 @@ static void start_summary(void *shared, void *state, kx_arena *arena)
 
 INLINE void tally_chains(tally *t, const double *values, const double *anchor, double *sums)
 {
-    UNROLL for (int v = 0, j = 0; v < CHAIN_VECTORS; v++, j += DOUBLE_LANES)
-    {
+    FOR_UNROLLED (int v = 0, j = 0; v < CHAIN_VECTORS; v++, j += DOUBLE_LANES) {
         vd x = d_load(values + j), size = d_abs(x), gap = x - d_load(anchor + j);
         t->largest = d_max(size, t->largest);
         t->smallest = d_min((vd)((vl)size | ((size == 0) & (vl)d_all(INFINITY))), t->smallest);

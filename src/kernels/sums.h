@@ -104,10 +104,8 @@ INLINE void add_row(const sums_writer *writer, int64_t c, row_view row, int64_t 
         for (; j + DOUBLE_LANES <= d; j += DOUBLE_LANES)
             add_terms(&sums, limbs + j, weight * d_load(row.values + j));
         vd tail = {0}; /* the last values, and the unit */
-        UNROLL for (int lane = 0; lane < DOUBLE_LANES; lane++) tail[lane] =
-            j + lane < d    ? row.values[j + lane]
-            : j + lane == d ? sums.unit
-                            : 0;
+        FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES; lane++)
+            tail[lane] = j + lane < d ? row.values[j + lane] : j + lane == d ? sums.unit : 0;
         add_terms(&sums, limbs + j, weight * tail);
     }
     if (!writer->private_limbs) unlock_cluster(writer->shared, c);

@@ -26,7 +26,7 @@ typedef struct {
 static tile open_tile(kx_precision precision, int64_t d, kx_arena *arena)
 {
     tile t = {precision, kx_record_words(precision, d), .center_words = center_words(precision, d)};
-    for (int v = 0; v < TILE_VECTORS; v++) t.vectors[v] = TAKE(arena, vi, t.words + 3);
+    for (int v = 0; v < TILE_VECTORS; v++) t.vectors[v] = TAKE_ZEROS(arena, vi, t.words + 3);
     return t;
 }
 
@@ -42,12 +42,23 @@ INLINE void load_tile(tile *t, const int32_t *records, const uint16_t *list, int
     int64_t words = t->words;
     for (int v = 0; v < TILE_VECTORS; v++) {
         const int32_t *rows[LANES];
-        UNROLL for (int lane = 0; lane < LANES; lane++) rows[lane] =
-            records + list[v * LANES + lane] * words;
+        FOR_UNROLLED (int lane = 0; lane < LANES; lane++)
+            rows[lane] = records + list[v * LANES + lane] * words;
         gather_words(rows, words, t->vectors[v]);
     }
     t->records = records;
     t->next_rows = count > TILE_ROWS ? list + TILE_ROWS : list;
+}
+
+/* Fills the tile straight from the rows, for a pass that keeps no records. */
+INLINE kx_status encode_tile(const tile *t, const encoder *e, const kx_rows *rows, int64_t first,
+                             int64_t count)
+{
+    kx_status status = KX_OK;
+    for (int v = 0; !status && v < TILE_VECTORS && v * LANES < count; v++)
+        status = encode_lanes(e, rows, first + v * LANES, lesser(LANES, count - v * LANES), false,
+                              t->vectors[v]);
+    return status;
 }
 
 INLINE vi accumulate(kx_precision precision, vi sum, vi row, vi center)
@@ -59,7 +70,8 @@ INLINE vi accumulate(kx_precision precision, vi sum, vi row, vi center)
 }
 
 #define FOR_EACH_PAIR(c, v)                                                                        \
-    UNROLL for (int c = 0; c < width; c++) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+    FOR_UNROLLED (int c = 0; c < width; c++)                                                       \
+        FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++)
 
 INLINE void add_word(const tile *t, kx_precision precision, int width, const int32_t *centers,
                      int64_t w, vi sums[][TILE_VECTORS])
@@ -84,7 +96,7 @@ INLINE void score_centers(const tile *t, kx_precision precision, int width, cons
         int64_t w = start, end = lesser(start + run, words);
         FOR_EACH_PAIR (c, v) sums[c][v] = i_all(precision == KX_BYTES ? bias[c * stride] : 0);
         for (; w + 4 <= end; w += 4)
-            UNROLL for (int ahead = 0; ahead < 4; ahead++)
+            FOR_UNROLLED (int ahead = 0; ahead < 4; ahead++)
                 add_word(t, precision, width, centers, w + ahead, sums);
         for (; w < end; w++) add_word(t, precision, width, centers, w, sums);
         if (precision != KX_BYTES) break;
@@ -103,12 +115,11 @@ INLINE void score_centers(const tile *t, kx_precision precision, int width, cons
         vf reach = (vf)t->vectors[v][REACH];
         sq_norms[v] = reach * reach * (1 - NORM_DISCOUNT), steps[v] = (vf)t->vectors[v][STEP];
     }
-    UNROLL for (int c = 0; c < width; c++)
-    {
+    FOR_UNROLLED (int c = 0; c < width; c++) {
         vf sq_norm = (vf)i_all(centers[c * stride + REACH]),
            step = (vf)i_all(centers[c * stride + STEP]);
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++) scores[c].of[v] =
-            f_fma(to_floats(sums[c][v]) * step, steps[v], sq_norms[v] + sq_norm);
+        FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++)
+            scores[c].of[v] = f_fma(to_floats(sums[c][v]) * step, steps[v], sq_norms[v] + sq_norm);
     }
 }
 
@@ -116,7 +127,8 @@ INLINE void score_as(const tile *shared, kx_precision precision, const int32_t *
                      int64_t count, tile_scores *scores)
 {
     const tile t = *shared;
-    int64_t c = 0, fetched = 0, share = count < 4 * TILE_CENTERS ? TILE_ROWS / 2 : TILE_ROWS / 4;
+    int64_t c = 0, fetched = t.records ? 0 : TILE_ROWS,
+            share = count < 4 * TILE_CENTERS ? TILE_ROWS / 2 : TILE_ROWS / 4;
     for (;; c += TILE_CENTERS) {
         /* The next tile arrives in parts, while this one is scored. */
         bool is_last = c + TILE_CENTERS > count;

@@ -105,7 +105,8 @@ INLINE void store_doubles(const transform_job *job, int64_t i, int64_t first, vd
 }
 
 #define FOR_EACH_CELL(r, rows, v)                                                                  \
-    UNROLL for (int r = 0; r < rows; r++) UNROLL for (int v = 0; v < vectors; v++)
+    FOR_UNROLLED (int r = 0; r < rows; r++)                                                        \
+        FOR_UNROLLED (int v = 0; v < vectors; v++)
 
 INLINE void float_strip(const transform_job *job, const transform_worker *w, int vectors,
                         int64_t first_row, int64_t r0, int64_t count, int64_t first)
@@ -191,9 +192,10 @@ static kx_status transform_sparse(void *shared, void *state, int64_t block)
             const double *panel = (double *)job->panels + first * job->rows->d;
             vd dots[STRIP_VECTORS] = {0};
             for (int64_t j = 0; j < row.count; j++)
-                UNROLL for (int v = 0; v < STRIP_VECTORS; v++) dots[v] =
-                    d_fma(d_all(row.values[j]),
-                          d_load(panel + row.columns[j] * job->width + v * DOUBLE_LANES), dots[v]);
+                FOR_UNROLLED (int v = 0; v < STRIP_VECTORS; v++)
+                    dots[v] = d_fma(d_all(row.values[j]),
+                                    d_load(panel + row.columns[j] * job->width + v * DOUBLE_LANES),
+                                    dots[v]);
             /* The centers' norms have d terms, but in eight chains. */
             for (int v = 0; v < STRIP_VECTORS; v++)
                 store_doubles(job, i, first + v * DOUBLE_LANES, dots[v], sq_norm,
@@ -230,7 +232,7 @@ static kx_status transform(const kx_rows *rows, const double *centers, int64_t k
     kx_arena arena = {0};
     transform_job job = {rows, .as_float = as_float, .dists = dists};
     job.in_floats = as_float && rows->dtype == KX_FLOAT32 && !rows->columns && !rows->factors &&
-                    rows->d <= MOST_FLOAT_COLUMNS;
+                    !rows->picks && rows->d <= MOST_FLOAT_COLUMNS;
     job.width = !job.in_floats ? STRIP_VECTORS * DOUBLE_LANES
                 : k <= LANES   ? LANES
                                : STRIP_VECTORS * LANES;

@@ -42,7 +42,7 @@ static int64_t list_exposed_rows(const trial_block *b, const int32_t *owners,
     uint16_t *end = list;
     for (int64_t r = 0, count = b->count; r < count; r += LANES) {
         vf safe = {0};
-        UNROLL for (int lane = 0; lane < LANES; lane++) safe[lane] = safe_dists[owners[r + lane]];
+        FOR_UNROLLED (int lane = 0; lane < LANES; lane++) safe[lane] = safe_dists[owners[r + lane]];
         end = append_lanes(end, lane_bits(f_load(dists + r) > safe), r);
     }
     return end - list;
@@ -68,10 +68,10 @@ static int64_t try_dense(const trial_block *shared, tile *t, const int32_t *reco
             const uint16_t *rows = list + v * LANES;
             int64_t real = lesser(LANES, count - v * LANES);
             vf dist = {0}, weights = f_all(1);
-            UNROLL for (int lane = 0; lane < LANES; lane++) dist[lane] = b.dists[rows[lane]];
+            FOR_UNROLLED (int lane = 0; lane < LANES; lane++) dist[lane] = b.dists[rows[lane]];
             if (all_weights)
-                UNROLL for (int lane = 0; lane < LANES; lane++) weights[lane] =
-                    (float)all_weights[b.first + rows[lane]];
+                FOR_UNROLLED (int lane = 0; lane < LANES; lane++)
+                    weights[lane] = (float)all_weights[b.first + rows[lane]];
             for (int64_t lane = real; lane < LANES; lane++) weights[lane] = 0;
 
             /* A candidate that may be nearer has r <= top. Its score is then within `margin` of

@@ -7,9 +7,9 @@
 #include <string.h>
 
 #ifdef __clang__ /* given a count, it leaves loops whose length only inlining fixes */
-#define UNROLL _Pragma("clang loop unroll(full)")
+#define FOR_UNROLLED(...) _Pragma("clang loop unroll(full)") for (__VA_ARGS__)
 #else
-#define UNROLL _Pragma("GCC unroll 16")
+#define FOR_UNROLLED(...) _Pragma("GCC unroll 16") for (__VA_ARGS__)
 #endif
 
 INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -99,7 +99,7 @@ INLINE void scatter_words(const vi *in, int64_t words, int64_t count, int32_t *r
     for (; count == LANES && w + 4 <= words; w += 4) {
         vi quads[4];
         transpose_quads(in[w], in[w + 1], in[w + 2], in[w + 3], quads);
-        UNROLL for (int lane = 0; lane < LANES; lane++)
+        FOR_UNROLLED (int lane = 0; lane < LANES; lane++)
             memcpy(rows + lane * stride + w, (int32_t *)&quads[lane % 4] + lane / 4 * 4, 16);
     }
     for (; w < words; w++)
@@ -113,8 +113,7 @@ INLINE uint16_t *append_lanes(uint16_t *end, unsigned bits, int64_t first)
         {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
         {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
     static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    UNROLL for (int lane = 0; lane < LANES; lane += 4, bits >>= 4)
-    {
+    FOR_UNROLLED (int lane = 0; lane < LANES; lane += 4, bits >>= 4) {
         uint64_t four;
         memcpy(&four, lanes[bits & 15], sizeof four);
         four += (uint64_t)(first + lane) * 0x0001000100010001u;
