@@ -80,6 +80,8 @@ INLINE void add_terms(const kx_sums *sums, double *limb, vd terms)
         vd part = (terms + sums->splitters[l]) - sums->splitters[l];
         d_store(limb, d_load(limb) + part);
         terms -= part;
+        /* Only a term far below the largest goes past the second limb. */
+        if (l > 0 && !lane_bits((vi)(terms != 0))) return;
     }
     d_store(limb, d_load(limb) + terms);
 }
