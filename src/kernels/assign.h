@@ -13,7 +13,7 @@
 #include "sums.h"
 
 /* A block's records stay in the cache while the groups take their turns. */
-enum { BLOCK_BYTES = 1 << 18, FEWEST_BLOCK_ROWS = 256, MOST_BLOCK_ROWS = 4096 };
+enum { BLOCK_BYTES = 1 << 18, MOST_BLOCK_ROWS = 4096 };
 
 typedef struct {
     const kx_rows *rows;
@@ -223,11 +223,14 @@ static void finish_assigning(void *shared, void *state)
     job->measured += w->contest.measured;
 }
 
-static int64_t choose_block_rows(const kx_rows *rows, const kx_screen *screen)
+static int64_t choose_block_rows(const kx_rows *rows, const kx_screen *screen, int64_t n_groups)
 {
-    int64_t fitting = BLOCK_BYTES / (4 * kx_record_words(screen->precision, rows->d));
+    int64_t fitting =
+        BLOCK_BYTES / (4 * kx_record_words(screen->precision, (int64_t)mean_row_length(rows)));
     int64_t shared = ceil_div(rows->n, 8 * kx_thread_count());
-    int64_t count = greater(FEWEST_BLOCK_ROWS, lesser(lesser(fitting, shared), MOST_BLOCK_ROWS));
+    /* Each group's list ends in a partly empty tile, so many groups need more rows. */
+    int64_t fewest = rows->d > 256 && n_groups <= 4 ? 64 : 256;
+    int64_t count = greater(fewest, lesser(lesser(fitting, shared), MOST_BLOCK_ROWS));
     return round_up(lesser(count, rows->n), 2 * KX_PADDING);
 }
 
@@ -275,7 +278,7 @@ static kx_status assign(const kx_rows *rows, kx_screen *screen, const double *ce
                       screen,
                       state,
                       .ledger = open_ledger(rows, screen, lesser(k, state->group_size), k),
-                      .block_rows = choose_block_rows(rows, screen),
+                      .block_rows = choose_block_rows(rows, screen, ceil_div(k, state->group_size)),
                       .n_groups = ceil_div(k, state->group_size)};
     if (sums) job.sums = share_sums(sums, &arena);
     kx_status status = run_assignment(&job, centers, k, &arena);

@@ -3,8 +3,8 @@
 
 #include "exact.h"
 
-/* Fixed, because the blocks set the order of the additions. */
-enum { MEASURE_BLOCK = 256 };
+/* Set by the shape alone, because the blocks set the order of the additions. */
+INLINE int64_t measure_block_rows(const kx_rows *rows) { return rows->d > 256 ? 32 : 256; }
 
 typedef struct {
     const kx_rows *rows;
@@ -23,7 +23,8 @@ static kx_status measure_block(void *shared, void *worker, int64_t block)
     const measure_job job = *(measure_job *)shared;
     const kx_rows rows = *job.rows;
     double *buffer = *(double **)worker, sum = 0;
-    for (int64_t i = block * MEASURE_BLOCK; i < lesser(rows.n, (block + 1) * MEASURE_BLOCK); i++) {
+    int64_t size = measure_block_rows(&rows);
+    for (int64_t i = block * size; i < lesser(rows.n, (block + 1) * size); i++) {
         double sq =
             row_sq_dist(&rows, i, ahead_of(i, rows.n, &rows), &job.centers, job.labels[i], buffer);
         if (job.sq_dists) job.sq_dists[i] = sq;
@@ -37,7 +38,7 @@ static kx_status measure(const kx_rows *rows, const double *centers, int64_t k,
                          const int32_t *labels, double *sq_dists, double *inertia)
 {
     kx_arena arena = {0};
-    int64_t blocks = ceil_div(rows->n, MEASURE_BLOCK);
+    int64_t blocks = ceil_div(rows->n, measure_block_rows(rows));
     measure_job job = {rows, .labels = labels, sq_dists, TAKE(&arena, double, blocks)};
     kx_status status = arena.failed ? KX_NO_MEMORY : KX_OK;
     if (!status) status = open_centers(&job.centers, centers, k, rows, &arena);

@@ -133,11 +133,15 @@ static void judge_batch(batch *b, contest *c, const group *shared)
         several += lanes != 0;
     }
     while (lone > b->lone && lone[-1] >= b->count) lone--;
-    bool is_only_group = g.count == c->centers->k;
+    /* If the row's own center is in this group, it has been ruled out, and the challenger takes
+     * its place unmeasured. So it does in the only group of a row without a label. */
+    int64_t lowest_slot = g.count == c->centers->k ? -1 : g.first;
+    int32_t *labels = c->labels;
     for (const uint16_t *i = b->lone; i < lone; i++) {
-        int32_t row = b->rows[*i], center = g.centers[b->best[*i] & g.index_mask];
-        if (is_only_group && c->labels[row] < 0)
-            c->labels[row] = center; /* unopposed */
+        int32_t row = b->rows[*i], center = g.centers[b->best[*i] & g.index_mask],
+                slot = b->own_slots[*i];
+        if (slot >= lowest_slot && slot < g.first + g.count)
+            labels[row] = center;
         else
             challenge(c, row, center, float_from_bits(b->best[*i]), b->margins[*i]);
     }
