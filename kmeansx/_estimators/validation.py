@@ -82,7 +82,8 @@ def to_centers(centers: Any, name: str) -> Doubles:
         centers = centers.toarray() if sparse.issparse(centers) else centers
         centers = check_array(centers, dtype=np.float64, input_name=name)
     values: Doubles = np.require(centers, np.float64, ["C", "A"])
-    if not np.vdot(values, values) <= _core.LARGEST_VALUE**2:
+    # Not by a norm: BLAS would wake its threads, which then spin beside ours.
+    if not max(values.max(initial=0), -values.min(initial=0)) <= _core.LARGEST_VALUE:
         check_values(values, name)
     return values
 
