@@ -17,6 +17,8 @@ DISTRIBUTIONS = [
     "scikit-learn-intelex",
     "faiss-cpu",
     "superkmeans",
+    "dask",
+    "dask-ml",
 ]
 
 

@@ -91,6 +91,11 @@ def command() -> None:
 @options.scale
 @options.reading
 @options.budget
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Fit Parquet files on this Dask cluster. --labels is then a folder of parts.",
+)
 @options.labels
 @click.option("--centers", type=FILE, help="Write the centers: .csv, .parquet or .npy.")
 @click.option("--model", type=FILE, help="Write the model, for predict or --init: .npz.")

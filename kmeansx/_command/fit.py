@@ -1,17 +1,17 @@
 """``kmeansx fit``."""
 
-import importlib
+import importlib.util
 import shlex
 import time
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 import kmeansx
 from kmeansx._command import inputs, outputs, report
-from kmeansx._command.inputs import Loaded, Scaling
+from kmeansx._command.inputs import Scaling
 from kmeansx._command.model import Model
 from kmeansx._command.options import Options
 from kmeansx._engine.scratch import Budget
@@ -76,16 +76,54 @@ def count_clusters(start: Start, options: Options) -> int:
     return len(start.centers)
 
 
-def choose_init(start: Start, data: Loaded, options: Options, budget: Budget) -> Any:
-    """The default goes by the data's size alone, so no budget changes the result."""
+def choose_init(start: Start, scaling: Scaling | None, options: Options) -> Any:
+    """None stands for the default."""
     if start.centers is None:
-        if options.init not in (None, "k-means++"):
-            return options.init
-        is_small = large.fits(data.X, budget if options.init else Budget(inputs.LEAST_BUDGET))
-        return "k-means++" if is_small else "k-means||"
-    if data.scaling and not start.scaling:
-        return standardized(start.centers.astype(np.float64), *data.scaling)
+        return options.init
+    if scaling and not start.scaling:
+        return standardized(start.centers.astype(np.float64), *scaling)
     return start.centers
+
+
+class Site(Protocol):
+    """Where the rows are read, clustered and labeled."""
+
+    def check_outputs(self, targets: outputs.Targets, sources: list[Path]) -> None: ...
+
+    def load(self, selection: Selection, scaling: Scaling | None) -> tuple[Any, Scaling | None]:
+        """The good rows, and how they were scaled."""
+
+    def new_model(self, k: int, init: Any, **parameters: Any) -> Any: ...
+
+    def write_labels(self, model: Any) -> list[int]:
+        """Also counts the rows of each label, from -1 on."""
+
+
+class ThisMachine:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    def check_outputs(self, targets: outputs.Targets, sources: list[Path]) -> None:
+        outputs.check_outputs(targets, sources)
+
+    def load(self, selection: Selection, scaling: Scaling | None) -> tuple[Any, Scaling | None]:
+        if self.options.model:  # saving needs it, so its memory must come off the budget
+            importlib.import_module("kmeansx._estimators.kmeans")
+        self.budget = inputs.find_budget(self.options)
+        self.data = inputs.load(selection, self.options, self.budget, scaling)
+        return self.data.X, self.data.scaling
+
+    def new_model(self, k: int, init: Any, **parameters: Any) -> Model:
+        """The default init goes by the data's size alone, so no budget changes the result."""
+        budget = self.budget
+        if self.options.init in (None, "k-means++"):
+            room = budget if self.options.init else Budget(inputs.LEAST_BUDGET)
+            init = "k-means++" if large.fits(self.data.X, room) else "k-means||"
+        return Model(k, init=init, memory=budget.size, scratch=budget.folder, **parameters)
+
+    def write_labels(self, model: Any) -> list[int]:
+        options, labeled = self.options, self.data.roster.spread(model.labels_)
+        return outputs.write_labels(options.labels, labeled, options.id, model.n_clusters)
 
 
 def complete(model: Model, selection: Selection, scaling: Scaling | None) -> None:
@@ -108,6 +146,18 @@ def rescue(model: Model, options: Options) -> str:
 
 
 def run(options: Options) -> None:
+    if options.scheduler is None:
+        fit(options, ThisMachine(options))
+        return
+    if not all(map(importlib.util.find_spec, ["distributed", "pyarrow"])):
+        raise ImportError("--scheduler needs Dask: pip install 'kmeansx[dask]'")
+    from kmeansx._command.cluster import connect
+
+    with connect(options) as cluster:
+        fit(options, cluster)
+
+
+def fit(options: Options, site: Site) -> None:
     began, files, init_path = (
         time.perf_counter(),
         inputs.open_files(options),
@@ -118,22 +168,17 @@ def run(options: Options) -> None:
         "--centers": (options.centers, outputs.TABLES),
         "--model": (options.model, [".npz"]),
     }
-    outputs.check_outputs(targets, [*files.paths, *filter(None, [init_path])])
+    site.check_outputs(targets, [*files.paths, *filter(None, [init_path])])
     outputs.check_id(options.labels, options.id)
     start = read_start(init_path, files, options)
     selection, k = start.selection, count_clusters(start, options)
-    if options.model:  # saving needs it, so its memory must come off the budget
-        importlib.import_module("kmeansx._estimators.kmeans")
-    budget = inputs.find_budget(options)
-    data = inputs.load(selection, options, budget, start.scaling)
-    if len(data.X) < k:
-        raise ValueError(
-            f"There are {len(data.X):,} rows of numbers, too few for {k:,} clusters."
-        )
+    X, scaling = site.load(selection, start.scaling)
+    if len(X) < k:
+        raise ValueError(f"There are {len(X):,} rows of numbers, too few for {k:,} clusters.")
 
-    model = Model(
+    model = site.new_model(
         k,
-        init=choose_init(start, data, options, budget),
+        choose_init(start, scaling, options),
         n_init=options.n_init,
         max_iter=options.max_iter,
         tol=options.tol,
@@ -141,18 +186,16 @@ def run(options: Options) -> None:
         refine=options.refine,
         metric=options.metric or start.metric,
         progress=options.progress,
-        memory=budget.size,
-        scratch=budget.folder,
     )
     try:
-        model.fit(data.X)
-        complete(model, selection, data.scaling)
-        summary = publish(model, selection, data, options)
+        model.fit(X)
+        complete(model, selection, scaling)
+        summary = publish(model, selection, scaling, site, options)
     except KeyboardInterrupt as interrupt:
         if hasattr(interrupt, "centers"):
             model.cluster_centers_ = interrupt.centers
         if hasattr(model, "cluster_centers_"):
-            complete(model, selection, data.scaling)
+            complete(model, selection, scaling)
             interrupt.add_note(rescue(model, options))
         raise
     summary["seconds"] = time.perf_counter() - began
@@ -160,18 +203,17 @@ def run(options: Options) -> None:
 
 
 def publish(
-    model: Model, selection: Selection, data: Loaded, options: Options
+    model: Model, selection: Selection, scaling: Scaling | None, site: Site, options: Options
 ) -> report.Summary:
     """Write the outputs, smallest first: if the disk fills, the fit itself is safe."""
     centers = model.cluster_centers_
-    if data.scaling:
-        centers = centers * data.scaling.scale + data.scaling.offset
+    if scaling:
+        centers = centers * scaling.scale + scaling.offset
     if options.model:
         model.save(options.model, labels=False)
     if options.centers:
         outputs.write_centers(options.centers, centers, selection.features)
-    labeled = data.roster.spread(model.labels_)
-    counts = outputs.write_labels(options.labels, labeled, options.id, len(centers))
+    counts = site.write_labels(model)
     return report.describe_rows(selection, counts) | {
         "centers": centers.tolist(),
         "inertia": model.inertia_,
@@ -179,5 +221,5 @@ def publish(
         "max_iter": model.max_iter,
         "init": model.init if isinstance(model.init, str) else options.init,
         "metric": model.metric,
-        "scaled": data.scaling is not None,
+        "scaled": scaling is not None,
     }

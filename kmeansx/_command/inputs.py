@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -46,6 +47,28 @@ def find_budget(options: Options) -> Budget:
     return Budget(max(size, LEAST_BUDGET), options.scratch)
 
 
+class Moments(NamedTuple):
+    """Of each column, measured from a row, so that those of a constant one are exactly 0."""
+
+    anchor: Doubles
+    n_rows: int
+    mean: Doubles
+    scatter: Doubles
+
+    @classmethod
+    def of(cls, X: NDArray[Any], anchor: Doubles) -> "Moments":
+        gaps = X - anchor
+        mean = gaps.mean(axis=0)
+        gaps -= mean
+        return cls(anchor, len(X), mean, np.square(gaps, out=gaps).sum(axis=0))
+
+    def join(self, other: "Moments") -> "Moments":
+        n_rows, gap = self.n_rows + other.n_rows, other.mean - self.mean
+        share = other.n_rows / n_rows
+        scatter = self.scatter + (other.scatter + gap**2 * self.n_rows * share)
+        return Moments(self.anchor, n_rows, self.mean + gap * share, scatter)
+
+
 class Scaling(NamedTuple):
     offset: Doubles
     scale: Doubles
@@ -53,18 +76,14 @@ class Scaling(NamedTuple):
     @classmethod
     def of(cls, X: NDArray[Any]) -> "Scaling":
         """Each column's mean and standard deviation; 1 for that of a constant column."""
-        anchor, count = X[0].astype(np.float64), 0
-        mean, scatter = np.zeros((2, X.shape[1]))
-        for part in fixed_slices(X):
-            gaps = part - anchor
-            own = gaps.mean(axis=0)
-            gaps -= own
-            share = len(part) / (count + len(part))
-            scatter += np.square(gaps, out=gaps).sum(axis=0) + (own - mean) ** 2 * count * share
-            mean += (own - mean) * share
-            count += len(part)
-        deviation = np.sqrt(scatter / count)
-        return cls(anchor + mean, np.where(deviation > 0, deviation, 1))
+        anchor = X[0].astype(np.float64)
+        return cls.joining(Moments.of(part, anchor) for part in fixed_slices(X))
+
+    @classmethod
+    def joining(cls, parts: Iterable[Moments]) -> "Scaling":
+        total = reduce(Moments.join, parts)
+        deviation = np.sqrt(total.scatter / total.n_rows)
+        return cls(total.anchor + total.mean, np.where(deviation > 0, deviation, 1))
 
     def apply(self, X: NDArray[Any], budget: Budget) -> NDArray[Any]:
         return reading.gather((standardized(part, *self) for part in fixed_slices(X)), budget)
@@ -151,16 +170,22 @@ def load(
     batches = roster.note(reading.read(selection, options.progress, options.skip_bad))
     room = budget._replace(size=budget.size // 3) if will_scale else budget
     X = reading.to_array(selection, batches, room)
-    warn_of_row_numbers(X, selection)
+    warn_of_row_numbers(counters(X), selection)
     if will_scale:
         scaling = scaling or Scaling.of(X)
         X = scaling.apply(X, budget)
     return Loaded(X, roster, scaling)
 
 
-def warn_of_row_numbers(X: NDArray[Any], selection: Selection) -> None:
-    if len(X) >= 20 and X.shape[1] > 1 and not selection.files.columns:
-        for index in np.flatnonzero((np.diff(X[:20].astype(float), axis=0) == 1).all(axis=0)):
+def counters(X: NDArray[Any]) -> list[int]:
+    """The columns that start out like row numbers."""
+    steps = np.diff(X[:20].astype(float), axis=0)
+    return np.flatnonzero((steps == 1).all(axis=0)).tolist() if len(X) >= 20 else []
+
+
+def warn_of_row_numbers(columns: list[int], selection: Selection) -> None:
+    if len(selection.features) > 1 and not selection.files.columns:
+        for index in columns:
             warnings.warn(
                 f"Column {selection.features[index]!r} counts up like a row number, and is "
                 "being clustered. --exclude or --id leaves it out.",

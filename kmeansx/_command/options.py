@@ -77,7 +77,9 @@ budget = group(
 )
 labels = group(
     click.option(
-        "--labels", type=FILE, help="Write each row's cluster: .csv, .parquet or .npy."
+        "--labels",
+        type=click.Path(readable=False, path_type=Path),
+        help="Write each row's cluster: .csv, .parquet or .npy.",
     ),
     click.option("--id", metavar="COLUMN", help="Copy this column into the labels table."),
 )

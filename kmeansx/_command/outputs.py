@@ -22,6 +22,8 @@ TABLES = ".csv", ".parquet", ".npy"
 #: A spreadsheet would run text that starts like this. Signed numbers are harmless.
 FORMULA = r"^([=@\t\r]|[+-].*[^0-9.])"
 
+Targets = Mapping[str, tuple[Path | None, Sequence[str]]]
+
 
 def same_file(first: Path, second: Path) -> bool:
     if first.exists() and second.exists():
@@ -29,10 +31,11 @@ def same_file(first: Path, second: Path) -> bool:
     return first.resolve() == second.resolve()
 
 
-def check_outputs(
-    outputs: Mapping[str, tuple[Path | None, Sequence[str]]], inputs: Sequence[Path]
-) -> None:
-    """`outputs` gives each option's path, and the suffixes that it may have."""
+def check_outputs(outputs: Targets, inputs: Sequence[Path], folder: str = "") -> None:
+    """`outputs` gives each option's path, and the suffixes that it may have.
+
+    The option named by `folder` is for a folder of such files.
+    """
     taken: dict[str, Path] = {}
     for flag, (path, suffixes) in outputs.items():
         if path is None:
@@ -47,7 +50,10 @@ def check_outputs(
         if path.suffix.lower() in (".csv", ".parquet"):
             require_arrow(f"Writing {path}")
         try:
-            if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            if path.is_dir() and flag != folder:
+                raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+            is_its_kind = path.is_dir() if flag == folder else path.is_file()
+            if path.exists() and not (is_its_kind and os.access(path, os.W_OK)):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
         except OSError as error:

@@ -61,12 +61,18 @@ class Assignment:
         del self.rows, self.centers
         return self
 
-    def resumed(self, rows: Rows, centers: Doubles | None) -> "Assignment":
-        """A copy that goes on from here, given what `suspended` let go of."""
+    def resumed(self, rows: Rows, centers: Doubles | None, take: bool = False) -> "Assignment":
+        """A copy that goes on from here, given what `suspended` let go of.
+
+        It may `take` the bounds, and save copying them. They only spare work, so a later
+        copy, which finds none, still gives the same labels.
+        """
         other = copy.copy(self)
         other.rows, other.centers, other.screen = rows, centers, copy.copy(self.screen)
         other.labels = self.labels.copy()
-        other.bounds = None if self.bounds is None else self.bounds.copy()
+        other.bounds = vars(self).pop("bounds", None) if take else copy.copy(self.bounds)
+        if other.bounds is None:
+            other.centers = None
         return other
 
     def _reset_bounds(self, centers: Doubles) -> None:

@@ -29,10 +29,13 @@ def step(
     centers: Doubles,
     previous: Doubles | None,
     grid: Grid,
+    take_bounds: bool = False,
 ) -> tuple[Assignment, tuple[Sums, int]]:
     """The new state, the change in the sums, and the count of labels that changed."""
     rows = copy.copy(block.rows)  # or the block would keep the screen
-    assignment = Assignment(rows) if state is None else state.resumed(rows, previous)
+    assignment = (
+        Assignment(rows) if state is None else state.resumed(rows, previous, take_bounds)
+    )
     change = Sums.zeros(grid, *centers.shape)
     n_changed = assignment.update(centers, change)
     return assignment.suspended(), (change, n_changed)
@@ -116,6 +119,9 @@ class BlockSource(ABC):
 
 
 class BlockRun:
+    #: Whether the source lets a step overwrite the bounds of the state before.
+    takes_bounds = False
+
     def __init__(self, source: BlockSource, k: int) -> None:
         self.source, self.k = source, k
         self.sums = Sums.zeros(source.grid, k, source.shape[1])
@@ -127,7 +133,13 @@ class BlockRun:
         return self.source.labels(self.states)
 
     def assign(self, centers: Doubles) -> int:
-        task = partial(step, centers=centers, previous=self.centers, grid=self.source.grid)
+        task = partial(
+            step,
+            centers=centers,
+            previous=self.centers,
+            grid=self.source.grid,
+            take_bounds=self.takes_bounds,
+        )
         self.states, (change, n_changed) = self.source.update(task, add_steps, self.states)
         self.centers, self.sums = centers, self.sums + change
         return n_changed

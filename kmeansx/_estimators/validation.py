@@ -50,6 +50,14 @@ def to_matrix(X: Data, estimator: object = None) -> Matrix:
     return rows
 
 
+def refuse_negative(weights: Doubles, first_row: int = 0) -> None:
+    if weights.min() < 0:
+        raise ValueError(
+            "Negative values in data passed to `sample_weight`: row "
+            f"{first_row + weights.argmin()} has weight {weights.min()}."
+        )
+
+
 def to_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
     if sample_weight is None:
         return None
@@ -65,11 +73,7 @@ def to_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
         )
     if weights.shape != (n_samples,):
         raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_samples,)}!")
-    if weights.min() < 0:
-        raise ValueError(
-            f"Negative values in data passed to `sample_weight`: row {weights.argmin()} "
-            f"has weight {weights.min()}."
-        )
+    refuse_negative(weights)
     if not weights.any():
         raise ValueError("Sample weights must contain at least one non-zero number.")
     return weights

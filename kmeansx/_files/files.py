@@ -231,10 +231,13 @@ class Selection:
                     if tick:
                         tick(done + int(share * size), total)
             except BadRowError as error:
-                raise BadRowError(
-                    f"{table.path}, row {n_rows + error.args[1] + 1}{error.args[0]}"
-                ) from None
+                raise at_row(error, table, n_rows) from None
             done += size
+
+
+def at_row(error: BadRowError, table: Table, first: int) -> BadRowError:
+    """A job's error with its place, given the number of the batch's first row."""
+    return BadRowError(f"{table.path}, row {first + error.args[1] + 1}{error.args[0]}")
 
 
 def features_of(columns: Sequence[Column]) -> list[str]:

@@ -1,6 +1,6 @@
 """Parquet files, with columns of numbers or of lists of numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -89,15 +89,16 @@ class ParquetTable:
                 return Column(field.name, dtype, length=int(usual))
         return Column(field.name, None, "empty")
 
-    def jobs(self, request: Request) -> Iterator[Job]:
+    def jobs(self, request: Request, groups: Sequence[int] = ()) -> Iterator[Job]:
+        """For the whole file or, on one thread, for these row groups."""
         wanted = [*request.columns, *([] if request.id_column is None else [request.id_column])]
         names = list(dict.fromkeys(self.columns[index].name for index in wanted))
         width = sum(self.columns[index].length or 1 for index in request.columns)
         size = max(1024, table.BATCH_BYTES // (width * request.dtype.itemsize))
         with self._open() as file:
             first = 0
-            for group in range(file.num_row_groups):
-                for cells in file.iter_batches(size, [group], names):
+            for group in groups or range(file.num_row_groups):
+                for cells in file.iter_batches(size, [group], names, use_threads=not groups):
                     share = (first + len(cells)) / file.metadata.num_rows
                     yield partial(self._convert, cells, request), share
                     first += len(cells)

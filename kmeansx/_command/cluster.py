@@ -1,0 +1,233 @@
+"""``kmeansx fit --scheduler``: the workers read Parquet files, and write the labels.
+
+This process reads the files' descriptions, and writes the centers and the model.
+"""
+
+import copy
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+import dask
+import dask.array as da
+import numpy as np
+import pyarrow.parquet as pq
+from distributed import Client, KilledWorker
+from numpy.typing import NDArray
+
+from kmeansx._command import inputs, outputs
+from kmeansx._command.inputs import Moments, Scaling
+from kmeansx._command.options import Options
+from kmeansx._estimators.validation import standardized
+from kmeansx._files.files import Selection, at_row, locate
+from kmeansx._files.parquet import ParquetTable
+from kmeansx._files.table import BadRowError, Batch, Request
+from kmeansx._typing import Labels
+from kmeansx.dask import KMeans
+
+#: Row groups are joined into blocks of this size, or else into this many blocks.
+BLOCK_BYTES, FEWEST_BLOCKS = 1 << 27, 8
+#: What a folder of labels holds.
+PART = re.compile(r"labels-\d{6}\.(csv|parquet|npy)")
+#: Each batch's good rows, and its ids.
+Roll = list[tuple[NDArray[np.bool_], Any]]
+
+
+class Span(NamedTuple):
+    """Consecutive row groups of one file."""
+
+    table: ParquetTable
+    request: Request
+    groups: list[int]
+    first: int  # the number of its first row in the file
+
+
+def plan_blocks(selection: Selection) -> list[list[Span]]:
+    """They follow from the files alone, so no cluster's size changes the result."""
+    files = [pq.read_metadata(table.path) for table in selection.tables]
+    most = BLOCK_BYTES // (len(selection.features) * selection.dtype.itemsize)
+    enough = max(1, min(most, sum(file.num_rows for file in files) // FEWEST_BLOCKS))
+    blocks: list[list[Span]] = []
+    n_rows = enough
+    for table, places, file in zip(selection.tables, selection.places, files, strict=True):
+        assert isinstance(table, ParquetTable)
+        table, first = copy.copy(table), 0
+        table.path = table.path.absolute()
+        ids = None if selection.id_column is None else locate(table, [selection.id_column])[0]
+        request = Request(places, selection.dtype, ids, assumed_empty=(), skip_bad=False)
+        for group in range(file.num_row_groups):
+            if not (size := file.row_group(group).num_rows):
+                continue
+            if n_rows >= enough:
+                blocks.append([])
+                n_rows = 0
+            if not (n_rows and first):
+                blocks[-1].append(Span(table, request, [], first))
+            blocks[-1][-1].groups.append(group)
+            first, n_rows = first + size, n_rows + size
+    return blocks
+
+
+def read_span(span: Span, skip_bad: bool) -> Iterator[Batch]:
+    row = span.first
+    try:
+        for job, _ in span.table.jobs(span.request._replace(skip_bad=skip_bad), span.groups):
+            yield (batch := job())
+            row += len(batch.good)
+    except BadRowError as error:
+        raise at_row(error, span.table, row) from None
+
+
+class Reader:
+    """A task that reads one block. Dask would take a list of tuples apart."""
+
+    def __init__(self, spans: list[Span], skip_bad: bool) -> None:
+        self.spans, self.skip_bad = spans, skip_bad
+
+    def read(self) -> tuple[NDArray[Any], Roll]:
+        batches = [batch for span in self.spans for batch in read_span(span, self.skip_bad)]
+        values = np.concatenate([batch.values for batch in batches])
+        return values, [(batch.good, batch.ids) for batch in batches]
+
+
+def write_part(
+    path: Path | None, labels: Labels, roll: Roll, id_column: str | None, k: int
+) -> list[int]:
+    ends = np.cumsum([np.count_nonzero(good) for good, _ in roll])
+    parts = (
+        (inputs.with_gaps(found, good), ids)
+        for found, (good, ids) in zip(np.split(labels, ends[:-1]), roll, strict=True)
+    )
+    return outputs.write_labels(path, parts, id_column, k)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """Fill a folder beside `path`, which takes its place once all the parts are there."""
+    target = path.resolve()
+    draft = target.with_name(f".kmeansx-{secrets.token_hex(6)}.partial")
+    draft.mkdir()
+    try:
+        yield draft
+        for unfinished in draft.glob(".*"):  # from a worker that was lost
+            unfinished.unlink()
+        if target.exists():
+            check_replaceable(target)
+            shutil.copymode(target, draft)
+            earlier = target.rename(draft.with_suffix(".earlier"))
+            draft.rename(target)
+            shutil.rmtree(earlier)
+        else:
+            draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def check_replaceable(folder: Path) -> None:
+    if not folder.is_dir():
+        raise ValueError(f"--labels {folder} is a file, but the workers write a folder.")
+    for entry in folder.iterdir():
+        if not (PART.fullmatch(entry.name) and entry.is_file()):
+            raise ValueError(f"--labels {folder} would be replaced, but holds {entry.name}.")
+
+
+def refuse_local_options(options: Options) -> None:
+    for flag, is_given in {
+        "--refine": options.refine,
+        "--memory": options.memory is not None,
+        "--scratch": options.scratch is not None,
+        "--init k-means++": options.init == "k-means++",
+    }.items():
+        if is_given:
+            raise ValueError(f"{flag} is for one machine, and does not work with --scheduler.")
+
+
+class Cluster:
+    """The `fit.Site` for --scheduler."""
+
+    def __init__(self, options: Options, client: Client) -> None:
+        self.options, self.client = options, client
+
+    def check_outputs(self, targets: outputs.Targets, sources: list[Path]) -> None:
+        if (path := self.options.labels) is not None:
+            others = filter(None, [*sources, self.options.centers, self.options.model])
+            if any(other.resolve().is_relative_to(path.resolve()) for other in others):
+                raise ValueError(f"--labels {path} would overwrite an input or another output.")
+            if path.exists():
+                check_replaceable(path)
+        outputs.check_outputs(targets, sources, folder="--labels")
+        if path is not None:
+            self._check_shared(path.resolve().parent, os.W_OK, "write to")
+
+    def _check_shared(self, path: Path, mode: int, verb: str) -> None:
+        for worker, has_access in self.client.run(os.access, path, mode).items():
+            if not has_access:
+                raise ValueError(
+                    f"The worker {worker} cannot {verb} {path}. The workers need the same "
+                    "paths as this machine."
+                )
+
+    def load(self, selection: Selection, scaling: Scaling | None) -> tuple[Any, Scaling | None]:
+        for table in selection.tables:
+            if not isinstance(table, ParquetTable):
+                raise ValueError(f"--scheduler reads only Parquet, which {table.path} is not.")
+        self._check_shared(selection.tables[0].path.absolute(), os.R_OK, "read")
+        readers = (Reader(spans, self.options.skip_bad) for spans in plan_blocks(selection))
+        pairs = [dask.delayed(reader.read, nout=2)() for reader in readers]
+        blocks, self.rolls = dask.persist(*zip(*pairs, strict=True))
+        [lengths] = dask.compute(list(map(dask.delayed(len), blocks)))
+        if not (filled := [block for block, n in zip(blocks, lengths, strict=True) if n]):
+            raise ValueError("There is no row in which every column has a number.")
+        head = filled[0][:20]
+        inputs.warn_of_row_numbers(dask.delayed(inputs.counters)(head).compute(), selection)
+
+        dtype, d = selection.dtype, len(selection.features)
+        if self.options.scale and not scaling:
+            anchor = head[0].astype(np.float64)
+            moments = dask.compute(*(dask.delayed(Moments.of)(b, anchor) for b in filled))
+            scaling = Scaling.joining(moments)
+        if scaling:
+            blocks = [dask.delayed(standardized)(block, *scaling) for block in blocks]
+            dtype = standardized(np.zeros((1, d), dtype), *scaling).dtype
+        chunks = zip(blocks, lengths, strict=True)
+        X = da.concatenate([da.from_delayed(b, (n, d), dtype) for b, n in chunks if n])
+        self.lengths = lengths
+        return X.persist(), scaling
+
+    def new_model(self, k: int, init: Any, **parameters: Any) -> KMeans:
+        return KMeans(k, init="k-means||" if init is None else init, **parameters)
+
+    def write_labels(self, model: Any) -> list[int]:
+        if (path := self.options.labels) is None:
+            return self._write_parts(model, [None] * len(self.rolls))
+        with whole_folder(path) as draft:
+            names = (f"labels-{n:06}{path.suffix.lower()}" for n in range(len(self.rolls)))
+            return self._write_parts(model, [draft / name for name in names])
+
+    def _write_parts(self, model: Any, paths: Sequence[Path | None]) -> list[int]:
+        found, k = iter(model.labels_.to_delayed()), model.n_clusters
+        labels = (next(found) if n else np.empty(0, np.int32) for n in self.lengths)
+        parts = zip(paths, labels, self.rolls, strict=True)
+        tasks = (dask.delayed(write_part)(*part, self.options.id, k) for part in parts)
+        counts: list[int] = np.sum(dask.compute(*tasks), axis=0).tolist()
+        return counts
+
+
+@contextmanager
+def connect(options: Options) -> Iterator[Cluster]:
+    refuse_local_options(options)
+    with Client(options.scheduler) as client:
+        if not client.nthreads():
+            click.echo("Waiting for the cluster's first worker.", err=True)
+            client.wait_for_workers(1)
+        try:
+            yield Cluster(options, client)
+        except (KilledWorker, CancelledError) as error:
+            raise ConnectionError(f"The cluster could not finish the fit: {error}") from error

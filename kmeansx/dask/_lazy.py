@@ -1,0 +1,41 @@
+"""A fitted model's results for a Dask collection, chunk by chunk."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from kmeansx._estimators.validation import to_matrix
+from kmeansx._typing import Data, Matrix
+from kmeansx.dask._inputs import is_frame, stand_in
+from kmeansx.dask._pieces import on_one_thread
+
+Method: TypeAlias = Callable[[Matrix], NDArray[Any]]
+
+
+def apply_to_chunk(method: Method, empty: NDArray[Any], chunk: Data) -> Any:
+    return on_one_thread(lambda: method(to_matrix(chunk))) if chunk.shape[0] else empty
+
+
+def apply_to_partition(task: Callable[[Data], Any], names: Any, partition: Data) -> Any:
+    import pandas as pd
+
+    values = task(partition)
+    if values.ndim == 1:
+        return pd.Series(values, partition.index, name=names, copy=False)
+    return pd.DataFrame(values, partition.index, names, copy=False)
+
+
+def apply_lazily(method: Method, X: Data, names: Any) -> Any:
+    """An array with the chunks of X; for a DataFrame, named columns with its index."""
+    sample = stand_in(X)
+    empty = method(to_matrix(sample))[:0]
+    task = partial(apply_to_chunk, method, empty)
+    if is_frame(X):
+        task = partial(apply_to_partition, task, names)
+        return X.map_partitions(task, meta=task(sample[:0]), enforce_metadata=False)
+    if empty.ndim == 1:
+        return X.map_blocks(task, drop_axis=1, meta=empty, dtype=empty.dtype)
+    chunks = X.chunks[0], empty.shape[1:]
+    return X.map_blocks(task, chunks=chunks, meta=empty[:, :0], dtype=empty.dtype)

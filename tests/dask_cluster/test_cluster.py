@@ -1,0 +1,164 @@
+"""Fits on a real cluster, and on Dask's other schedulers."""
+
+import gc
+import pickle
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import dask
+import dask.array as da
+import numpy as np
+import psutil
+import pytest
+
+import kmeansx
+from kmeansx.dask import KMeans, _pieces, _source
+from kmeansx.dask._inputs import open_source
+from tests.dask_cluster.common import assert_fits_as_local, assert_same_fit, lazy_frame
+from tests.support.data import blobs, rng
+
+X = blobs(3000, 30)
+
+
+def noise(n, blocks):
+    """Made on the workers. It takes hundreds of iterations to settle."""
+    return da.random.default_rng(0).random((n, 16), chunks=(n // blocks, -1))
+
+
+def after_each_step(monkeypatch, action):
+    assign = _source.DaskRun.assign
+
+    def watched(run, centers):
+        n_changed = assign(run, centers)
+        action(run)
+        return n_changed
+
+    monkeypatch.setattr(_source.DaskRun, "assign", watched)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 10
+    while not condition():
+        assert time.monotonic() < deadline
+        gc.collect()  # an error's traceback holds futures
+        time.sleep(0.05)
+
+
+def test_weights_cosine_and_restarts(client):
+    weights = rng(0).random(len(X))
+    pair = da.from_array(weights, 700), weights
+    assert_fits_as_local(lazy_frame(X, 3), X, 20, pair, metric="cosine", n_init=2, max_iter=3)
+
+
+def test_empty_clusters_with_centers_that_are_sent_once(client, monkeypatch):
+    monkeypatch.setattr(_pieces, "MOST_REPEATED_BYTES", 0)
+    assert_fits_as_local(da.from_array(X, (300, 20)), X, init=X[[0] * 6], max_iter=3)
+
+
+def test_nan_in_one_block(client):
+    rows = da.concatenate([da.from_array(X, 1000), da.full((1, 30), np.nan)])
+    with pytest.raises(ValueError, match="Input X contains NaN"):
+        KMeans().fit(rows)
+    wait_until(lambda: not client.cluster.scheduler.tasks)
+
+
+def through_pickles(graph, keys, **_):
+    """As when every value goes to another process."""
+    return pickle.loads(pickle.dumps(dask.get(pickle.loads(pickle.dumps(graph)), keys)))
+
+
+def test_same_bits_for_any_workers(client):
+    def fit():
+        model = KMeans(20, max_iter=3, random_state=0).fit(da.from_array(X, (700, -1)))
+        return model.cluster_centers_.tobytes(), model.inertia_, bytes(model.labels_.compute())
+
+    expected = fit()
+    with dask.annotate(workers=list(client.nthreads())[:1]):
+        assert fit() == expected
+    with ThreadPoolExecutor(5) as pool:
+        for scheduler in "synchronous", "threads", pool, through_pickles:
+            with dask.config.set(scheduler=scheduler):
+                assert fit() == expected
+
+
+def threads_of_task(block, state):
+    return {kmeansx.config()["threads"]}
+
+
+def test_a_task_takes_one_thread(client):
+    assert client.submit(threads_of_task, None, None).result() == {3}
+    source = open_source(noise(100, 4), None, False)
+    assert source.fold(threads_of_task, set.union) == {1}
+    assert client.submit(threads_of_task, None, None, pure=False).result() == {3}
+
+
+def test_local_threads_are_left_as_they_were():
+    before = kmeansx.config()["threads"]
+    for scheduler in "threads", "synchronous":
+        with dask.config.set(scheduler=scheduler):
+            assert open_source(noise(100, 4), None, False).fold(threads_of_task, set.union) == {
+                1
+            }
+        assert kmeansx.config()["threads"] == before
+
+
+def test_rows_stay_on_the_workers(client):
+    def sent():
+        totals = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
+        return sum(totals.values())
+
+    rows, before = noise(400_000, 2), sent()
+    KMeans(8, max_iter=5, random_state=0).fit(rows)
+    assert 0 < sent() - before < rows.nbytes / 200  # less than the labels alone
+
+
+def resident_bytes():
+    return psutil.Process().memory_info().rss
+
+
+def test_memory_does_not_grow(client, monkeypatch):
+    resident, tasks, scheduler = [], [], client.cluster.scheduler
+
+    def measure(run):
+        resident.append(sum(client.run(resident_bytes).values()))
+        tasks.append(len(scheduler.tasks))
+
+    monkeypatch.setattr(_source, "LONGEST_CHAIN", 8)
+    after_each_step(monkeypatch, measure)
+    rows = noise(200_000, 2)
+    model = KMeans(40, init=rng(0).random((40, 16)), tol=0, max_iter=32).fit(rows)
+    assert model.n_iter_ == 32
+    assert min(resident[24:]) - max(resident[4:8]) < 8 * len(rows)  # two sets of labels
+    assert min(tasks[24:]) <= max(tasks[:8])
+    wait_until(lambda: not scheduler.tasks)  # though the model lives on
+
+
+def test_a_step_that_runs_twice_gives_the_same_result():
+    """As after a loss, though the first run took the bounds of the state before."""
+
+    def twice(graph, keys, **_):
+        dask.get(graph, keys)
+        return dask.get(graph, keys)
+
+    with dask.config.set(scheduler=twice):
+        assert_fits_as_local(da.from_array(X, (1000, -1)), X, 40)
+
+
+def test_a_killed_worker_changes_nothing(client, monkeypatch):
+    rows, options = noise(20_000, 4), {"max_iter": 8, "tol": 0, "random_state": 0}
+    expected = KMeans(30, **options).fit(rows)
+    nannies = {nanny.worker_address: nanny for nanny in client.cluster.workers.values()}
+    killed = []
+
+    def kill_a_holder(run):
+        if run.n_steps == 4:
+            [holder, *_] = client.who_has(list(run.states.graph.values()))[run.states.keys[0]]
+            killed.append(psutil.Process(nannies[holder].pid))
+            killed[0].kill()
+
+    after_each_step(monkeypatch, kill_a_holder)
+    model = KMeans(30, **options).fit(rows)
+    assert_same_fit(model, expected)
+    assert model.inertia_ == expected.inertia_
+    assert not killed[0].is_running()
+    client.wait_for_workers(2, timeout=15)

@@ -1,0 +1,106 @@
+"""What a fitted model does with Dask collections, and without them."""
+
+import pickle
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
+
+import kmeansx
+from kmeansx.dask import KMeans
+from tests.dask_cluster.common import frame, lazy_frame, unknown
+from tests.support.data import blobs, rng
+
+X = blobs(900, 4, dtype="f4")
+
+
+def fitted(rows, **options):
+    return KMeans(5, init=X[:5], max_iter=3, **options).fit(rows)
+
+
+def refuse_to_compute(*_, **__):
+    raise AssertionError("a lazy result was computed")
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize(
+    "rows", [da.from_array(X, ((0, 1, 899, 0), 3)), unknown(X, 400), lazy_frame(X)]
+)
+def test_results_are_lazy_and_the_local_ones(rows, metric):
+    model = fitted(rows, metric=metric)
+    here = frame(X) if isinstance(rows, dd.DataFrame) else X
+    with dask.config.set(scheduler=refuse_to_compute):
+        results = model.labels_, model.predict(rows), model.transform(rows)
+    labels, predicted, distances = map(np.asarray, dask.compute(*results))
+    assert_array_equal(labels, model.predict(here), strict=True)
+    assert_array_equal(predicted, labels, strict=True)
+    assert (results[0].dtype, distances.dtype) == (np.int32, np.float32)
+    assert_allclose(distances, model.transform(here), rtol=2e-5)  # each is within 1e-5
+    weights = rng(0).random(len(X))
+    expected = model.score(here, sample_weight=weights)
+    assert model.score(rows, sample_weight=weights) == pytest.approx(expected, rel=1e-14)
+    assert model.score(rows) == -model.inertia_
+
+
+def test_results_of_an_array_have_its_chunks():
+    rows = da.from_array(X, (400, 3))
+    model = KMeans(5, init=X[:5], max_iter=1)
+    assert model.fit_predict(rows).chunks == ((400, 400, 100),)
+    distances = model.fit_transform(rows)
+    assert (distances.chunks, distances.dtype) == (((400, 400, 100), (5,)), np.float32)
+
+
+def test_results_of_a_frame_have_its_index():
+    rows = lazy_frame(X).query("x1 > 0")
+    model = fitted(rows)
+    table = rows.assign(cluster=model.labels_).compute()
+    assert_array_equal(table.pop("cluster"), model.predict(table))
+    distances = model.transform(rows).compute()
+    assert distances.index.equals(table.index)
+    assert list(distances) == [f"kmeans{cluster}" for cluster in range(5)]
+    assert list(model.feature_names_in_) == list(table)
+
+
+def test_set_output_gathers_nothing():
+    model = fitted(da.from_array(X, 400))
+    with sklearn.config_context(transform_output="pandas"):
+        assert isinstance(model.fit_transform(da.from_array(X, 400)), da.Array)
+        assert list(model.transform(X)) == list(model.get_feature_names_out())
+        assert model.transform(da.from_array(X, 400)).compute().shape == (900, 5)
+
+
+def test_lazy_results_keep_the_centers_of_their_time():
+    model = fitted(da.from_array(X, 400))
+    before, expected = model.labels_, model.predict(X)
+    model.cluster_centers_[:] = model.cluster_centers_[::-1].copy()
+    after = model.predict(da.from_array(X, 400))
+    assert_array_equal(dask.compute(before, after), [expected, 4 - expected])
+
+
+def test_columns_are_checked_at_once_and_values_when_computed():
+    with pytest.raises(NotFittedError):
+        KMeans().transform(lazy_frame(X))
+    with pytest.raises(ValueError, match="X has 3 features, but KMeans is expecting 4"):
+        fitted(da.from_array(X)).predict(da.ones((9, 3)))
+    model = fitted(lazy_frame(X))
+    with pytest.raises(ValueError, match="must be in the same order"):
+        model.predict(lazy_frame(X)[["x1", "x0", "x2", "x3"]])
+    labels = model.predict(lazy_frame(X * np.nan))
+    with pytest.raises(ValueError, match="Input X contains NaN"):
+        labels.compute()
+
+
+def test_pickles_and_files_hold_no_rows(client, tmp_path):
+    model = fitted(lazy_frame(X).persist())
+    model.save(tmp_path / "model.npz")
+    packed = pickle.dumps(model)
+    assert len(packed) < X.nbytes / 4
+    for other in pickle.loads(packed), kmeansx.load(tmp_path / "model.npz"):
+        assert_array_equal(other.predict(frame(X)), model.labels_.compute())
+        assert (other.inertia_, other.n_iter_) == (model.inertia_, model.n_iter_)
+        assert not hasattr(other, "labels_")
