@@ -231,6 +231,8 @@ def test_missing_classes_form_a_class():
         "columns": (lambda m, X: plot.clusters(m, X[:, :2]), "X has 2 features"),
         "max_rows": (lambda m, X: plot.clusters(m, X, max_rows=0), "'max_rows'"),
         "shape": (lambda m, X: plot.center_images(m, (2, 2)), "product of 5"),
+        "one number": (lambda m, X: plot.center_images(m, 5), "Pass shape="),
+        "one cluster": (lambda m, X: plot.silhouettes(fitted(X, 1), X), "has only one"),
         "not square": (lambda m, X: plot.center_images(m), "Pass shape="),
         "lengths": (lambda m, X: plot.against_classes(m.labels_, [1]), "one value a row"),
         "axes": (lambda m, X: plot.steps(m, X, ax=plt.gca()), "two rows of axes"),
@@ -240,6 +242,24 @@ def test_bad_input_is_named(case):
     X, (call, message) = blobs(50, d=5), case
     with pytest.raises(ValueError, match=message):
         call(fitted(X), X)
+
+
+@each(
+    {
+        "clusters": (lambda m, X: plot.clusters(X, m.labels_), "fitted k-means model"),
+        "regions": (lambda m, X: plot.regions(kmeansx.choose_k(X), X), "not Choice"),
+        "silhouettes": (lambda m, X: plot.silhouettes(X, m), "fitted k-means model"),
+        "images": (lambda m, X: plot.center_images(m.cluster_centers_), "not ndarray"),
+        "steps": (lambda m, X: plot.steps(X, m), "needs a kmeansx.KMeans"),
+        "elbow": (lambda m, X: plot.elbow([2, 1, 0]), "or a dict"),
+        "criteria": (lambda m, X: plot.criteria({1: 2.0}), "result of choose_k"),
+    }
+)
+def test_a_first_argument_of_the_wrong_type_is_named(case):
+    call, message = case
+    with pytest.raises(TypeError, match=message):
+        call(fitted(POINTS), POINTS)
+    assert not plt.get_fignums()
 
 
 def test_an_unfitted_model_is_refused():

@@ -17,7 +17,7 @@ from kmeansx.plot._style import (
     draw_centers,
     draw_rows,
 )
-from kmeansx.plot._view import MOST_ROWS, View, is_standardized, pick_rows
+from kmeansx.plot._view import MOST_ROWS, View, fitted_centers, is_standardized, pick_rows
 
 #: Regions are drawn as an image with this many pixels a side.
 PIXELS = 700
@@ -72,10 +72,10 @@ def regions(
 def draw_clusters(
     model: Any, X: Data, ax: Axes | None, feature_names: Sequence[str] | None, max_rows: int
 ) -> tuple[Axes, View, Indices]:
-    labels = np.asarray(model.predict(X))
+    model_centers, labels = fitted_centers(model), np.asarray(model.predict(X))
     picked = pick_rows(len(labels), max_rows, labels)
     view = View(model, X, picked, feature_names)
-    centers = view.place(np.asarray(model.cluster_centers_))
+    centers = view.place(model_centers)
     styles = assign_styles(centers)
 
     ax = axes_or_new(ax, view.size(6.4, 4.8))
@@ -87,15 +87,14 @@ def draw_clusters(
 
 
 def predict_on_page(model: Any, view: View, points: Doubles) -> Labels:
+    centers = fitted_centers(model)
     if view.n_features > 2:
         # From within the plane, only a center's place on it and height above it count.
-        centers = np.asarray(model.cluster_centers_)
         lifted = np.column_stack([view.place(centers), view.heights(centers)])
         return Rows(np.pad(points, ((0, 0), (0, 1)))).nearest(lifted)
     rows = points[:, : view.n_features]
     if is_standardized(model):
         rows = rows * model.scale_ + model.offset_
-    rows = rows.astype(np.asarray(model.cluster_centers_).dtype)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
-        return np.asarray(model.predict(rows))
+        return np.asarray(model.predict(rows.astype(centers.dtype)))

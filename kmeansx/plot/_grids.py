@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from kmeansx._typing import Doubles
 from kmeansx.plot._style import MOST_NUMBERED, axes_or_new, counted, ink_on, plain_text
+from kmeansx.plot._view import fitted_centers
 
 #: A table with more cells than this has no room for their counts.
 MOST_WRITTEN_CELLS = 400
@@ -31,8 +31,7 @@ def center_images(
     are square; so centers of three columns become color swatches. Colors run from
     0 to 1 or from 0 to 255, and are stretched to fit if they do neither.
     """
-    check_is_fitted(model)
-    centers = np.asarray(model.cluster_centers_, np.float64)
+    centers = fitted_centers(model).astype(np.float64)
     k, d = centers.shape
     images = centers.reshape(k, *image_shape(d, shape))
     if images.ndim == 4:
@@ -67,7 +66,7 @@ def center_images(
 
 def image_shape(d: int, shape: tuple[int, ...] | None) -> tuple[int, ...]:
     squares = [(math.isqrt(d),) * 2, (math.isqrt(d // 3), math.isqrt(d // 3), 3)]
-    for option in squares if shape is None else [tuple(shape)]:
+    for option in squares if shape is None else [tuple(np.ravel(shape).tolist())]:
         if math.prod(option) == d and len(option) >= 2 and option[2:] in [(), (1,), (3,)]:
             return option[:2] if option[2:] == (1,) else option
     raise ValueError(

@@ -13,7 +13,7 @@ from kmeansx._analysis.silhouette import silhouette_samples
 from kmeansx._estimators.validation import to_matrix
 from kmeansx._typing import Data
 from kmeansx.plot._style import COLORS, MOST_NUMBERED, axes_or_new, panels_or_new
-from kmeansx.plot._view import is_cosine, model_rows, pick_rows, sample_note
+from kmeansx.plot._view import fitted_centers, is_cosine, model_rows, pick_rows, sample_note
 
 #: Each column of the table, with its name and the way to read it.
 CRITERIA = {
@@ -28,6 +28,11 @@ CRITERIA = {
 
 def elbow(choice: Choice | Mapping[int, float], *, ax: Axes | None = None) -> Axes:
     """Draw inertia against k, from a result of `choose_k` or a dict of your own."""
+    if not isinstance(choice, Choice | Mapping):
+        raise TypeError(
+            "elbow needs a result of choose_k or a dict {k: inertia}, "
+            f"not {type(choice).__name__}."
+        )
     ax = axes_or_new(ax)
     if isinstance(choice, Choice):
         draw_curve(ax, choice.table["k"], choice.table["inertia"], "inertia")
@@ -42,6 +47,8 @@ def elbow(choice: Choice | Mapping[int, float], *, ax: Axes | None = None) -> Ax
 
 def criteria(choice: Choice, *, ax: Any = None) -> NDArray[Any]:
     """Draw each column of a result of `choose_k` against k. `ax` holds six axes."""
+    if not isinstance(choice, Choice):
+        raise TypeError(f"criteria needs a result of choose_k, not {type(choice).__name__}.")
     panels = panels_or_new(ax, (2, 3), (3.5, 2.7), sharex=True)
     for panel, (column, (name, hint)) in zip(panels.flat, CRITERIA.items(), strict=True):
         draw_curve(panel, choice.table["k"], choice.table[column], name)
@@ -70,6 +77,8 @@ def silhouettes(model: Any, X: Data, *, ax: Axes | None = None, max_rows: int = 
 
     Of more than `max_rows` rows, a sample is measured and drawn.
     """
+    if len(fitted_centers(model)) < 2:
+        raise ValueError("Silhouettes compare clusters, but the model has only one.")
     labels = np.asarray(model.predict(X))
     picked = pick_rows(len(labels), max_rows, labels)
     note, labels = sample_note(len(picked), len(labels)), labels[picked]

@@ -51,7 +51,7 @@ class Film:
         feature_names: Sequence[str] | None,
         max_rows: int,
     ) -> None:
-        model = clone(model)
+        model = clone(model, safe=False)  # the walk names a model of the wrong type
         fit = walk(model, X, sample_weight)
         picked = pick_rows(to_matrix(X).shape[0], max_rows)
         self.view = view = View(model, X, picked, feature_names)

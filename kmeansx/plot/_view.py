@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from kmeansx._engine.rows import Rows
 from kmeansx._estimators.parameters import COUNT, check_parameters
 from kmeansx._estimators.validation import standardized, to_matrix
-from kmeansx._typing import Data, Doubles, Indices, Labels, Matrix
+from kmeansx._typing import Data, Doubles, Floating, Indices, Labels, Matrix
 from kmeansx.plot._style import counted, plain_text
 
 #: More points than this add time to a scatter plot, but nothing to see.
@@ -19,6 +21,17 @@ MOST_ROWS = 20_000
 LEAST_PER_CLUSTER = 20
 #: Principal axes are found from about this many rows at most.
 MOST_ROWS_FOR_AXES = 4000
+
+
+def fitted_centers(model: Any) -> Floating:
+    if isinstance(model, BaseEstimator):
+        check_is_fitted(model)
+    if not hasattr(model, "cluster_centers_"):
+        raise TypeError(
+            "The first argument must be a fitted k-means model, such as KMeans(3).fit(X) or "
+            f"choose_k(X).model, not {type(model).__name__}."
+        )
+    return np.asarray(model.cluster_centers_)
 
 
 def pick_rows(n: int, max_rows: int, labels: Labels | None = None) -> Indices:
