@@ -48,7 +48,9 @@ def pick_k(table: Table, n_rows: int) -> int:
 def doubts(table: Table, k: int) -> list[str]:
     """Why the evidence for k is weak, if it is."""
     row, found = table[table["k"] == k][0], []
-    if k > 1 and not row["separation"] >= SIGNIFICANT:
+    if k > 1 and np.isnan(row["separation"]):
+        found.append(f"there are too few distinct rows to judge {k} clusters")
+    elif k > 1 and row["separation"] < SIGNIFICANT:
         found.append("some neighboring clusters overlap, with no clear gap between them")
     elif k > 1 and row["separation"] < CLEAR:
         found.append("the gap between some clusters is shallow, or rests on few rows")
@@ -59,7 +61,7 @@ def doubts(table: Table, k: int) -> list[str]:
     if k == 1 and by_bic not in (1, None):
         found.append(f"no k gives separate groups, but BIC prefers {by_bic}")
     elif k not in (1, by_bic, by_ratio) and by_bic and by_ratio:
-        found.append(f"BIC prefers {by_bic} and the variance ratio {by_ratio}")
+        found.append(f"BIC prefers {by_bic}, and the variance ratio prefers {by_ratio}")
 
     rivals = separated(table[table["k"] != k])
     rival = favorite(rivals[rivals["bic"] < row["bic"] + BIC_LEAD], "bic")

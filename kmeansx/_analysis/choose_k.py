@@ -87,10 +87,11 @@ def choose_k(
 
     reasons = doubts(table, best_k)
     notes = [f"The evidence is weak: {'; '.join(reasons)}."] if reasons else []
-    has_room = standing.best.inertia > 0
-    ends = ["smallest"] * (best_k == tried[0] > 1) + ["largest"] * (
-        best_k == tried[-1] and has_room
-    )
+    ends = []
+    if best_k == tried[0] > 1:
+        ends.append("smallest")
+    if best_k == tried[-1] and standing.best.inertia > 0:
+        ends.append("largest")
     if ends:
         notes.append(f"The best k is the {' and the '.join(ends)} that was tried: widen ks.")
     if len(tried) < len(asked):

@@ -10,7 +10,7 @@ from numpy.random import RandomState
 from scipy import sparse
 
 from kmeansx._analysis.cluster_distances import distances_to
-from kmeansx._analysis.separation import separation
+from kmeansx._analysis.separation import separation, unrounded
 from kmeansx._analysis.sweep import sq_gaps, sq_gaps_from
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
@@ -53,6 +53,8 @@ class Judge:
         self.separation_rows = np.sort(counted[:most])
         self.silhouette_rows = np.sort(counted[:sample_size])
         self.sample = rows.subset(self.separation_rows, weighted=False)
+        if not (rows.is_sparse or rows.spherical):
+            self.sample = Rows(unrounded(self.sample.X))
         self._known: dict[bytes, Scores] = {}
 
     def scores(self, centers: Doubles) -> Scores:

@@ -20,6 +20,31 @@ REACH = 0.25
 #: Clusters of fewer rows have no density to speak of. They are set aside as strays, if
 #: together they hold at most this share of the rows.
 FEWEST_ROWS, STRAY_SHARE = 5, 0.05
+#: A column counts as rounded if it takes at least this many values, mostly evenly spaced,
+#: and each occurs this often on average.
+FEWEST_LEVELS, FEWEST_REPEATS = 5, 3
+ROWS_FOR_UNITS = 1000
+
+
+def rounding_units(X: Floating) -> Doubles:
+    """For each column the unit that it was rounded to, or 0."""
+    gaps = np.diff(np.sort(X.astype(np.float64), axis=0), axis=0)
+    is_gap = gaps > 0
+    units = gaps.min(axis=0, where=is_gap, initial=np.inf)
+    n_levels, n_even = is_gap.sum(axis=0) + 1, (is_gap & (gaps < 1.01 * units)).sum(axis=0)
+    repeats = (n_levels >= FEWEST_LEVELS) & (n_levels * FEWEST_REPEATS <= len(X))
+    return np.where(repeats & (2 * n_even >= n_levels), units, 0)
+
+
+def unrounded(X: Floating) -> Floating:
+    """X with rounded values spread over their unit: no valley lies between 3 and 4 stars."""
+    units = rounding_units(X[:: -(-len(X) // ROWS_FOR_UNITS)])
+    if not units.any():
+        return X
+    spread = np.random.default_rng(0).uniform(-0.5, 0.5, X.shape)
+    spread *= units
+    spread += X
+    return spread
 
 
 def valley_depth(places: Doubles, weights: Doubles) -> float:

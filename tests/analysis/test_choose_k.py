@@ -39,6 +39,10 @@ def choose_k(X, *ks, **options):
         "wide noise": (rng(0).normal(size=(60, 200)), 1),
         "an outlier": (np.vstack([FIVE, np.full(4, 500)]), 6),
         "three values": (np.tile([[0.1], [0.7], [5.3]], (40, 1)), 3),
+        "one rounded blob": (rng(0).normal(size=(2000, 1)).round(), 1),
+        "one blob in tenths": (rng(0).normal(0, 0.15, (20_000, 1)).round(1).astype("f4"), 1),
+        "even ratings": (rng(0).integers(1, 6, (500, 1)), 1),
+        "divided ratings": (np.repeat([1, 2, 3, 4, 5], [200, 60, 10, 60, 200])[:, None], 2),
         "constant": (np.full((20, 2), 0.1), 1),
         "one row": ([[1, 2]], 1),
         "far away": (FIVE + 1e10, 5),
@@ -185,7 +189,7 @@ def test_the_edge_of_the_range_is_reported(case):
 @each(
     {
         "no groups": (rng(0).normal(size=(500, 3)), range(2, 9), "overlap"),
-        "iris": (load_iris().data, range(1, 11), "the variance ratio 3"),
+        "iris": (load_iris().data, range(1, 11), "the variance ratio prefers 3"),
     }
 )
 def test_weak_evidence_is_reported(case):
@@ -193,6 +197,10 @@ def test_weak_evidence_is_reported(case):
     choice = choose_k(X, ks)
     assert choice.is_weak
     assert reason in choice.notes[0]
+
+
+def test_too_few_distinct_rows_are_not_called_an_overlap():
+    assert "too few distinct rows" in choose_k([[1], [2], [9]], [3]).notes[0]
 
 
 def test_ks_may_come_in_any_order_and_exceed_the_rows():
