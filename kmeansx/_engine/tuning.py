@@ -1,4 +1,4 @@
-"""Choices that change speed alone. The constants come from the benchmark's sweep."""
+"""Choices that change speed alone. Check one with ``make bench ARGS="-k sweep"``."""
 
 from typing import TYPE_CHECKING
 

@@ -87,7 +87,7 @@ enum { CACHE_LINE = 64 };
 
 INLINE void prefetch(const void *start, int64_t bytes)
 {
-    bytes = lesser(bytes, 16 * CACHE_LINE); /* the hardware takes over from there */
+    bytes = lesser(bytes, 32 * CACHE_LINE); /* the hardware takes over from there */
     for (int64_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch((const char *)start + at);
     __builtin_prefetch((const char *)start + bytes - 1);
 }
