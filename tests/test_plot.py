@@ -271,3 +271,16 @@ def test_the_message_without_matplotlib():
     code = "import sys; sys.modules['matplotlib'] = None; import kmeansx.plot"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "pip install 'kmeansx[plot]'" in run.stderr
+
+
+@pytest.mark.parametrize("dpi", [72, 100])
+def test_every_marker_leaves_ink_at_its_smallest(dpi):
+    points, inks = rng(0).uniform(size=(10_000, 2)), []
+    for number in range(len(style.MARKERS)):
+        figure, ax = plt.subplots(dpi=dpi)
+        ax.set_axis_off()
+        style.draw_rows(ax, points, np.zeros(len(points), int), np.array([number]))
+        figure.canvas.draw()
+        darkness = 1 - np.asarray(figure.canvas.buffer_rgba())[..., :3].mean() / 255
+        inks.append(darkness / (1 - style.COLORS[number].mean()))
+    assert min(inks) > max(inks) / 3  # a triangle has half the area of a square

@@ -68,6 +68,7 @@ def draw_rows(ax: Axes, points: Doubles, labels: Labels, styles: Indices) -> Non
             marker=MARKERS[style],
             linewidths=0,
             alpha=0.85,
+            snap=False,  # snapped to pixels, a small cross has no area
             rasterized=n > 5000,
         )
 

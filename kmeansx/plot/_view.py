@@ -132,7 +132,7 @@ class View:
         points: Doubles = rows @ self.axes - self.mean @ self.axes
         return points
 
-    def heights(self, centers: Doubles) -> Doubles:
+    def heights(self, centers: Floating) -> Doubles:
         """How far each center is from the plane of the principal axes."""
         heights: Doubles = np.linalg.norm(
             centers - self.mean - self.place(centers) @ self.axes.T, axis=1
