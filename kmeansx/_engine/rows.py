@@ -26,6 +26,8 @@ class Rows:
 
     `spherical` rows are read as scaled to unit length. A row of zeros has no
     direction, and so gets no weight.
+
+    Rows from `pick` are read where they lie in the whole: row i is ``whole[picks[i]]``.
     """
 
     def __init__(
@@ -36,7 +38,8 @@ class Rows:
         exponent: int | None = None,
         spherical: bool = False,
     ) -> None:
-        self.X, self.spherical = X, spherical
+        self.whole, self.spherical = X, spherical
+        self.picks: Indices | None = None
         self.shape: tuple[int, int] = X.shape
         self.is_sparse = not isinstance(X, np.ndarray)
         self.mean_length: int = X.nnz // X.shape[0] if self.is_sparse else X.shape[1]
@@ -61,10 +64,15 @@ class Rows:
         vars(self).update(state)
         self.core = self._open()
 
+    @property
+    def X(self) -> Matrix:
+        return self.whole if self.picks is None else self.whole[self.picks]
+
     def _open(self) -> _core.Matrix:
-        X = self.X
+        X = self.whole
         if not self.is_sparse:
-            return _core.Matrix(X, *self.shape, None, None, self.weights, self.factors)
+            scales = self.weights, self.factors
+            return _core.Matrix(X, *self.shape, None, None, *scales, self.picks)
         columns = np.ascontiguousarray(X.indices, np.int32)
         starts = np.ascontiguousarray(X.indptr, np.int64)
         return _core.Matrix(X.data, *self.shape, columns, starts, self.weights, self.factors)
@@ -93,8 +101,8 @@ class Rows:
         lightest, bits = 1.0, 53
         if self.weights is not None:
             lightest = self.weights.min(where=self.weights > 0, initial=1)
-        elif not self.spherical and self.X.dtype != np.float64:
-            bits = 24 if self.X.dtype == np.float32 else 11
+        elif not self.spherical and self.whole.dtype != np.float64:
+            bits = 24 if self.whole.dtype == np.float32 else 11
         weight_bit = math.frexp(lightest)[1] - 1
         finest = math.frexp(smallest)[1] + weight_bit - bits if largest else math.inf
         weight_bit -= 0 if self.weights is None else 52
@@ -107,11 +115,26 @@ class Rows:
         return self._screen
 
     def subset(self, indices: Indices | slice, *, weighted: bool = True) -> "Rows":
-        dense_pick = not self.is_sparse and not isinstance(indices, slice)
-        X = self.X.take(indices, axis=0) if dense_pick else self.X[indices]
+        """These rows on their own, as a copy or, for a slice of an array, a view."""
+        X = self._values(indices)
         weights = self.user_weights(indices) if weighted else None
         exponent = None if weights is None else self.exponent
         return Rows(X, weights, exponent=exponent, spherical=self.spherical)
+
+    def pick(self, indices: Indices, *, weighted: bool = True) -> "Rows":
+        """Like `subset`, without a copy of dense rows."""
+        if self.is_sparse:
+            return self.subset(indices, weighted=weighted)
+        part = Rows(self.whole, exponent=self.exponent if weighted else 0)
+        part.picks = indices if self.picks is None else self.picks[indices]
+        part.shape, part.spherical = (len(indices), self.shape[1]), self.spherical
+        part.weights = self.weights[indices] if weighted and self.weights is not None else None
+        part.factors = None if self.factors is None else self.factors[indices]
+        part.core = part._open()
+        return part
+
+    def _values(self, indices: Indices | slice) -> Matrix:
+        return self.whole[indices if self.picks is None else self.picks[indices]]
 
     def user_weights(self, indices: Indices | slice) -> Doubles | None:
         if self.weights is None:
@@ -120,7 +143,7 @@ class Rows:
 
     def take(self, indices: Indices) -> Doubles:
         """These rows as dense float64, with the values that the core reads."""
-        picked = self.X[indices]
+        picked = self._values(indices)
         values: Doubles = (picked.toarray() if self.is_sparse else picked).astype(np.float64)
         return values if self.factors is None else values * self.factors[indices, None]
 

@@ -1,5 +1,6 @@
 """What a fit must know about all its rows before it starts."""
 
+import math
 from dataclasses import dataclass
 
 from kmeansx._typing import Doubles
@@ -47,4 +48,11 @@ class Summary:
             raise ValueError(
                 f"The values in X are all smaller than {SMALLEST_SCALE:g}, so their "
                 "squares underflow. Multiply X by a large number first."
+            )
+        # A row's weighted values must not all vanish, unless its weight alone does that.
+        lightest_bit = self.finest_weight_bit + 52
+        if 0 < self.largest < 2**-60 and math.log2(self.largest) + lightest_bit < -1022:
+            raise ValueError(
+                "The values in X are so small, and the weights so uneven, that their "
+                "products underflow. Multiply X by a large number first."
             )

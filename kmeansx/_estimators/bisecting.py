@@ -9,7 +9,6 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
 from kmeansx._engine.lloyd import Lloyd, Result
-from kmeansx._engine.picked import pick
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.seeding import STRATEGIES
 from kmeansx._engine.source import MemorySource
@@ -45,7 +44,7 @@ def number_leaves(leaves: Iterable[Indices], n: int) -> Labels:
 
 def part_of(rows: Rows, members: Indices) -> Rows:
     """Always a new object, so that the screen it builds is freed with it."""
-    return copy.copy(rows) if len(members) == rows.shape[0] else pick(rows, members)
+    return copy.copy(rows) if len(members) == rows.shape[0] else rows.pick(members)
 
 
 def weighted_mean(rows: Rows) -> Doubles:

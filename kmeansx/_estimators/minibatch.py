@@ -9,7 +9,6 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
 from kmeansx._engine.minibatch import Plateau, RunningMeans, total_weight
-from kmeansx._engine.picked import pick
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sampling import RowSampler
 from kmeansx._estimators import parameters
@@ -219,7 +218,7 @@ class MiniBatchKMeans(BaseKMeans):
         patience = np.inf if self.max_no_improvement is None else self.max_no_improvement
 
         for step in range(1, most_steps + 1):
-            batch = pick(rows, sampler.draw(batch_size, random), weighted=False)
+            batch = rows.pick(sampler.draw(batch_size, random), weighted=False)
             before = state.centers.copy() if tol else None
             inertia = self._step(state, batch, batch_size, random, measure=True) / batch_size
             if step > 1:  # the first batch's inertia is that of the start

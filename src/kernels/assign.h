@@ -14,6 +14,8 @@
 
 /* A block's records stay in the cache while the groups take their turns. */
 enum { BLOCK_BYTES = 1 << 18, MOST_BLOCK_ROWS = 4096 };
+_Static_assert(MOST_BLOCK_ROWS + TILE_ROWS <= UINT16_MAX, "lists hold rows in 16 bits");
+_Static_assert(LANES <= KX_PADDING, "bounds are read in whole vectors");
 
 typedef struct {
     const kx_rows *rows;
@@ -41,15 +43,11 @@ typedef struct {
     int64_t changed, screened;
 } assign_worker;
 
-INLINE bool has_records(const assign_job *job)
-{
-    return !job->rows->columns && job->screen->precision != KX_UNSCREENED;
-}
-
 static void start_encoding(void *shared, void *worker, kx_arena *arena)
 {
     const assign_job *job = shared;
-    if (has_records(job)) *(encoder *)worker = open_encoder(job->screen, job->rows->d, arena);
+    if (has_records(job->rows, job->screen))
+        *(encoder *)worker = open_encoder(job->screen, job->rows->d, arena);
 }
 
 static kx_status measure_drift(void *shared, void *worker, int64_t c)
@@ -75,7 +73,7 @@ static kx_status prepare_group(void *shared, void *encoder, int64_t index)
         job->picks[slot] = c, job->slot_of[c] = (int32_t)slot, job->group_of[c] = (int32_t)index;
         if (job->state->previous && job->drifts[c] > g->drift) g->drift = job->drifts[c];
     }
-    if (!has_records(job)) return KX_OK;
+    if (!has_records(job->rows, job->screen)) return KX_OK;
 
     const kx_rows slots = {job->centers.k, d, KX_FLOAT64, centers, .picks = job->picks};
     int32_t *records = job->center_records + first * center_words(job->screen->precision, d);
@@ -92,7 +90,7 @@ static void start_assigning(void *shared, void *state, kx_arena *arena)
     assign_worker *w = state;
     int64_t rows = job->block_rows, d = job->rows->d, group_size = job->groups[0].count;
     w->contest = (contest){job->rows, &job->centers, job->group_of, .scale = job->screen->scale};
-    if (has_records(job))
+    if (has_records(job->rows, job->screen))
         open_batch(&w->batch, job->screen->precision, d, group_size, job->slot_of, arena);
     take_contest_memory(&w->contest, rows, greater(w->batch.capacity, 1) * group_size, arena);
     w->list = TAKE(arena, uint16_t, rows + TILE_ROWS);
@@ -100,7 +98,7 @@ static void start_assigning(void *shared, void *state, kx_arena *arena)
     if (!job->state->upper)
         w->upper = TAKE(arena, float, rows), w->lower = TAKE_ZEROS(arena, float, rows);
     if (job->rows->columns) w->scores = TAKE(arena, float, job->sparse.width);
-    if (has_records(job) && !job->screen->encoded)
+    if (has_records(job->rows, job->screen) && !job->screen->encoded)
         w->batch.encoder = open_encoder(job->screen, d, arena);
 }
 
@@ -245,7 +243,7 @@ static kx_status run_assignment(assign_job *job, const double *centers, int64_t 
     job->group_of = TAKE(arena, int32_t, k);
     job->slot_of = TAKE(arena, int32_t, k + 1);
     job->drifts = TAKE(arena, float, k);
-    if (has_records(job))
+    if (has_records(job->rows, job->screen))
         job->center_records = TAKE(arena, int32_t, k * center_words(precision, rows->d));
     bool is_sparse = rows->columns && precision != KX_UNSCREENED;
     if (is_sparse)

@@ -2,7 +2,8 @@
  *
  * A screen lists a challenger for every center that it cannot rule out; it may leave out the
  * row's own. Those that the row's final upper bound rules out are dropped, and the rest meet the
- * row's own center at the exact distance. Every loser goes back into its group's lower bound. */
+ * row's own center at the exact distance. Every loser goes back into its group's lower bound.
+ * Until then, a row's upper bound holds for its own center or for one of its challengers. */
 #pragma once
 
 #include "bounds.h"

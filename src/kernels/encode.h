@@ -29,6 +29,11 @@ typedef struct {
     vi *words;       /* the records, one in each lane */
 } encoder;
 
+INLINE bool has_records(const kx_rows *rows, const kx_screen *screen)
+{
+    return !rows->columns && screen->precision != KX_UNSCREENED;
+}
+
 /* A center's bytes are followed by one word a run, which cancels the bias of the rows' bytes. */
 INLINE int64_t center_words(kx_precision precision, int64_t d)
 {
@@ -39,17 +44,17 @@ INLINE int64_t center_words(kx_precision precision, int64_t d)
 static encoder open_encoder(const kx_screen *screen, int64_t d, kx_arena *arena)
 {
     int64_t padded_d = round_up(d, 4), bundle = d < 64 ? LANES : 1;
-    encoder e = {screen->precision,
-                 d,
-                 padded_d,
-                 bundle,
-                 screen->scale,
-                 TAKE(arena, double, bundle *d),
-                 TAKE(arena, float, bundle *d),
-                 TAKE(arena, double, bundle *d),
-                 TAKE_ZEROS(arena, float, LANES *d + 3),
-                 TAKE(arena, vf, padded_d),
-                 TAKE(arena, vi, center_words(screen->precision, d) + 3)};
+    encoder e = {.precision = screen->precision,
+                 .d = d,
+                 .padded_d = padded_d,
+                 .bundle = bundle,
+                 .scale = screen->scale,
+                 .origin = TAKE(arena, double, bundle *d),
+                 .float_origin = TAKE(arena, float, bundle *d),
+                 .buffer = TAKE(arena, double, bundle *d),
+                 .centered = TAKE_ZEROS(arena, float, LANES *d + 3),
+                 .columns = TAKE(arena, vf, padded_d),
+                 .words = TAKE(arena, vi, center_words(screen->precision, d) + 3)};
     if (arena->failed) return e;
 
     int64_t inexact = e.scale < 0x1p-120 || e.scale > 0x1p120;

@@ -11,30 +11,55 @@ typedef struct {
     int64_t *heads, *next; /* each center's rows as a list, which ends with -1 */
 } absorb_job;
 
+typedef struct {
+    double *buffer;
+    double *anchor, *stored; /* [d]; for sparse rows, all 0 between centers */
+} absorb_worker;
+
 static void start_absorbing(void *job, void *worker, kx_arena *arena)
 {
-    *(double **)worker = TAKE(arena, double, ((absorb_job *)job)->rows->d);
+    int64_t d = ((absorb_job *)job)->rows->d;
+    *(absorb_worker *)worker = (absorb_worker){TAKE(arena, double, d), TAKE_ZEROS(arena, double, d),
+                                               TAKE_ZEROS(arena, double, d)};
 }
 
+/* Sums are taken about the center's first row, so that a column's offset adds no rounding. */
 static kx_status absorb_rows(void *shared, void *worker, int64_t c)
 {
     const absorb_job *job = shared;
+    const absorb_worker *w = worker;
     const kx_rows rows = *job->rows;
-    double *restrict mean = job->state->means + c * rows.d;
+    double *restrict mean = job->state->means + c * rows.d, *restrict anchor = w->anchor;
     double count = job->state->counts[c], added = 0;
     for (int64_t i = job->heads[c]; i >= 0; i = job->next[i]) added += row_weight(&rows, i);
     if (added == 0) return KX_OK;
 
     double total = job->state->counts[c] = count + added * job->weight_unit;
     double kept = count / total, per_weight = job->weight_unit / total;
-    for (int64_t j = 0; j < rows.d; j++) mean[j] *= kept;
-    for (int64_t i = job->heads[c]; i >= 0; i = job->next[i]) {
-        row_view row = read_row(&rows, i, *(double **)worker);
-        double share = row_weight(&rows, i) * per_weight;
-        if (row.columns)
-            for (int64_t j = 0; j < row.count; j++) mean[row.columns[j]] += share * row.values[j];
-        else
-            for (int64_t j = 0; j < row.count; j++) mean[j] += share * row.values[j];
+    int64_t first = job->heads[c];
+    while (row_weight(&rows, first) == 0) first = job->next[first];
+    row_view row = read_row(&rows, first, w->buffer);
+    const int32_t *anchored = row.columns;
+    int64_t n_anchored = row.count;
+    for (int64_t j = 0; j < row.count; j++) anchor[anchored ? anchored[j] : j] = row.values[j];
+    for (int64_t j = 0; j < rows.d; j++) mean[j] = kept * (mean[j] - anchor[j]);
+
+    for (int64_t i = first; i >= 0; i = job->next[i]) {
+        row = read_row(&rows, i, w->buffer);
+        double weight = row_weight(&rows, i), share = weight * per_weight;
+        for (int64_t j = 0; !row.columns && j < row.count; j++)
+            mean[j] += share * (row.values[j] - anchor[j]);
+        for (int64_t j = 0; row.columns && j < row.count; j++) {
+            int32_t column = row.columns[j];
+            mean[column] += share * (row.values[j] - anchor[column]);
+            w->stored[column] += anchor[column] != 0 ? weight : 0;
+        }
+    }
+    for (int64_t j = 0; !anchored && j < rows.d; j++) mean[j] += anchor[j];
+    for (int64_t j = 0; anchored && j < n_anchored; j++) {
+        int32_t column = anchored[j]; /* the rows that store nothing here add no anchor */
+        mean[column] += anchor[column] * (1 - (added - w->stored[column]) * per_weight);
+        anchor[column] = w->stored[column] = 0;
     }
     double *rounded = job->state->rounded;
     for (int64_t j = 0; rounded && j < rows.d; j++) rounded[c * rows.d + j] = (float)mean[j];
@@ -53,7 +78,7 @@ static kx_status absorb(const kx_rows *rows, double weight_unit, const int32_t *
         for (int64_t i = rows->n - 1; i >= 0; i--)
             job.next[i] = job.heads[labels[i]], job.heads[labels[i]] = i;
         double cycles = (rows->n * exact_cycles(rows) + (double)state->k * rows->d) / 2;
-        status = kx_run((kx_loop){&job, state->k, cycles, sizeof(double *), start_absorbing,
+        status = kx_run((kx_loop){&job, state->k, cycles, sizeof(absorb_worker), start_absorbing,
                                   .run = absorb_rows});
     }
     kx_release(&arena);

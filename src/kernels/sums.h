@@ -70,6 +70,7 @@ INLINE void add_term(const kx_sums *sums, double *limb, double term)
         double part = (term + sums->splitters[l]) - sums->splitters[l];
         *limb += part;
         term -= part;
+        if (l > 0 && term == 0) return;
     }
     *limb += term;
 }

@@ -4,7 +4,7 @@
 
 #include "sparse.h"
 
-enum { MOST_TRIALS = 16 };
+enum { MOST_TRIALS = 16 }; /* the bits of a mask */
 
 typedef struct {
     double least[MOST_TRIALS], most[MOST_TRIALS];

@@ -6,7 +6,6 @@ from numpy.testing import assert_equal
 
 from kmeansx import _core
 from kmeansx._engine.lloyd import Lloyd
-from kmeansx._engine.picked import pick
 from kmeansx._engine.plusplus import plusplus_indices
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
@@ -45,7 +44,7 @@ def test_picked_rows_act_as_their_copy(dtype, spherical, d):
     picks = r.integers(0, 500, 601)
     expected = outcome(whole.subset(picks), 70, _core.UNSCREENED)
     for precision in (*SCREENS, _core.UNSCREENED):
-        assert_equal(outcome(pick(whole, picks), 70, precision), expected)
+        assert_equal(outcome(whole.pick(picks), 70, precision), expected)
 
 
 def test_a_single_pass_tells_apart_more_centers_than_16_bits_count():

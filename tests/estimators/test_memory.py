@@ -69,6 +69,6 @@ def figures():
 def test_peak_memory(figures, data, fit):
     extra, size, d = figures[data, fit]
     allowed = 48 * N + (size if "sparse" in data else 4 * d * N)
-    if fit == "bisecting":  # it copies the cluster that it splits
+    if fit == "bisecting" and "sparse" in data:  # it copies the cluster that it splits
         allowed += size
     assert 0 < extra <= allowed + FIXED_BYTES

@@ -140,3 +140,14 @@ def test_of_equally_light_centers_the_first_are_reassigned():
         model.partial_fit(np.full((20, 1), 1e3))
     moved = np.flatnonzero(np.abs(model.cluster_centers_ - start) > 0.5)
     assert moved.tolist() == [index for index in range(15) if index % 3]
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("offset", [1e15, 1.7e18])
+def test_a_column_with_a_large_offset_changes_nothing(container, offset):
+    X = np.column_stack([np.zeros(1500), blobs()])
+    plain = MiniBatchKMeans(6, random_state=0).fit(X)
+    X[:, 0] = offset
+    model = MiniBatchKMeans(6, random_state=0).fit(container(X))
+    assert (model.cluster_centers_[:, 0] == offset).all()
+    np.testing.assert_array_equal(model.labels_, plain.labels_)

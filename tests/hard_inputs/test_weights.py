@@ -93,3 +93,9 @@ class TestWeights:
         assert_consistent(X, model, weights)
         score = model.score(X, sample_weight=weights[::-1])
         assert_inertia(X, model.cluster_centers_, -score, weights[::-1])
+
+
+def test_weighted_values_that_would_underflow_are_refused():
+    X = 1e-100 * np.array([[1.0], [2], [10], [11]])
+    with pytest.raises(ValueError, match="products underflow"):
+        fit_from(X[[0, 3]], X, [1, 1, 1e-250, 1e-250])
