@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Any
 from kmeansx import _core  # noqa: F401  (chooses the instruction set)
 
 if TYPE_CHECKING:
+    from kmeansx import plot as plot
+    from kmeansx import reference as reference
+    from kmeansx._analysis.choose_k import choose_k as choose_k
+    from kmeansx._analysis.silhouette import silhouette_samples as silhouette_samples
+    from kmeansx._analysis.silhouette import silhouette_score as silhouette_score
     from kmeansx._config import config as config
     from kmeansx._config import show_config as show_config
     from kmeansx._estimators.bisecting import BisectingKMeans as BisectingKMeans
@@ -14,6 +19,7 @@ if TYPE_CHECKING:
     from kmeansx._estimators.kmeans import KMeans as KMeans
     from kmeansx._estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
     from kmeansx._estimators.model_file import load as load
+    from kmeansx._estimators.steps import steps as steps
     from kmeansx._files.files import Files as Files
 
 __version__ = "0.1.0"
@@ -38,6 +44,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("plot", "reference"):  # not listed, as plot needs an extra
+        return importlib.import_module(f"kmeansx.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'kmeansx' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"kmeansx.{_HOMES[name]}"), name)

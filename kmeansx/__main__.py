@@ -1,6 +1,19 @@
-"""``python -m kmeansx``."""
+"""``kmeansx`` and ``python -m kmeansx``."""
 
-from kmeansx._command import main
+import sys
+
+from kmeansx._extras import require
+
+
+def main() -> None:
+    try:
+        require("click", "command", "The kmeansx command")
+    except ImportError as error:
+        sys.exit(f"Error: {error}")
+    from kmeansx import _command
+
+    _command.main()
+
 
 if __name__ == "__main__":
     main()

@@ -18,8 +18,8 @@ from kmeansx._engine.refine import refine
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.seeding import STRATEGIES
 from kmeansx._engine.source import MemorySource
-from kmeansx._estimators.base import fit_start
-from kmeansx._estimators.kmeans import solve
+from kmeansx._estimators.fitting import solve
+from kmeansx._estimators.starting import fit_start
 from kmeansx._typing import Doubles
 
 Fits = dict[int, Result]

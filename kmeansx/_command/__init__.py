@@ -67,7 +67,7 @@ def command() -> None:
     "--init",
     metavar="NAME|FILE",
     help="k-means++, 'k-means||', random, uniform, a file of centers, or a model to go on "
-    "from.  [default: k-means++ for small data, else k-means||]",
+    "from.  [default: k-means++, or k-means|| for large data]",
 )
 @click.option(
     "--n-init", type=click.IntRange(1), default=1, show_default=True, help="Starts to try."
@@ -99,6 +99,7 @@ def command() -> None:
 @options.labels
 @click.option("--centers", type=FILE, help="Write the centers: .csv, .parquet or .npy.")
 @click.option("--model", type=FILE, help="Write the model, for predict or --init: .npz.")
+@click.option("--plot", type=FILE, help="Draw the clusters: .png, .svg or .pdf.")
 @options.reporting
 def fit(**given: Any) -> None:
     """Cluster the rows of DATA: files, folders or quoted patterns."""
@@ -118,6 +119,29 @@ def fit(**given: Any) -> None:
 def predict(**given: Any) -> None:
     """Label the rows of DATA with a saved MODEL, matching columns by name."""
     from kmeansx._command.predict import run
+
+    run(options.Options(**given))
+
+
+@command.command("choose-k")
+@options.data
+@click.option(
+    "--min-k", type=click.IntRange(1), default=1, show_default=True, help="The first k to try."
+)
+@click.option(
+    "--max-k", type=click.IntRange(1), default=10, show_default=True, help="The last."
+)
+@options.seed
+@options.metric
+@options.scale
+@options.reading
+@options.budget
+@options.reporting
+def choose(**given: Any) -> None:
+    """Score each number of clusters for DATA, and choose one."""
+    if given["min_k"] > given["max_k"]:
+        raise click.UsageError("--min-k is above --max-k ({max_k}).".format_map(given))
+    from kmeansx._command.choose_k import run
 
     run(options.Options(**given))
 

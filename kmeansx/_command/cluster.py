@@ -141,6 +141,7 @@ def check_replaceable(folder: Path) -> None:
 def refuse_local_options(options: Options) -> None:
     for flag, is_given in {
         "--refine": options.refine,
+        "--plot": options.plot is not None,
         "--memory": options.memory is not None,
         "--scratch": options.scratch is not None,
         "--init k-means++": options.init == "k-means++",

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 import kmeansx
-from kmeansx._command import inputs, outputs, report
+from kmeansx._command import inputs, outputs, picture, report
 from kmeansx._command.inputs import Scaling
 from kmeansx._command.model import Model
 from kmeansx._command.options import Options
-from kmeansx._engine.scratch import Budget
 from kmeansx._engine.seeding import STRATEGIES
-from kmeansx._estimators import large, reading
+from kmeansx._estimators import reading
 from kmeansx._estimators.validation import standardized
+from kmeansx._extras import require
 from kmeansx._files.files import Files, Selection
 from kmeansx._typing import Floating
 
@@ -107,19 +107,14 @@ class ThisMachine:
         outputs.check_outputs(targets, sources)
 
     def load(self, selection: Selection, scaling: Scaling | None) -> tuple[Any, Scaling | None]:
-        if self.options.model:  # saving needs it, so its memory must come off the budget
-            importlib.import_module("kmeansx._estimators.kmeans")
         self.budget = inputs.find_budget(self.options)
         self.data = inputs.load(selection, self.options, self.budget, scaling)
         return self.data.X, self.data.scaling
 
     def new_model(self, k: int, init: Any, **parameters: Any) -> Model:
-        """The default init goes by the data's size alone, so no budget changes the result."""
-        budget = self.budget
-        if self.options.init in (None, "k-means++"):
-            room = budget if self.options.init else Budget(inputs.LEAST_BUDGET)
-            init = "k-means++" if large.fits(self.data.X, room) else "k-means||"
-        return Model(k, init=init, memory=budget.size, scratch=budget.folder, **parameters)
+        memory = None if self.options.memory is None else self.budget.size
+        init = "k-means++" if init is None else init
+        return Model(k, init=init, memory=memory, scratch=self.budget.folder, **parameters)
 
     def write_labels(self, model: Any) -> list[int]:
         options, labeled = self.options, self.data.roster.spread(model.labels_)
@@ -167,7 +162,10 @@ def fit(options: Options, site: Site) -> None:
         "--labels": (options.labels, outputs.TABLES),
         "--centers": (options.centers, outputs.TABLES),
         "--model": (options.model, [".npz"]),
+        "--plot": (options.plot, picture.PICTURES),
     }
+    if options.plot:
+        require("matplotlib", "plot", "--plot")
     site.check_outputs(targets, [*files.paths, *filter(None, [init_path])])
     outputs.check_id(options.labels, options.id)
     start = read_start(init_path, files, options)
@@ -191,6 +189,8 @@ def fit(options: Options, site: Site) -> None:
         model.fit(X)
         complete(model, selection, scaling)
         summary = publish(model, selection, scaling, site, options)
+        if options.plot:
+            picture.draw(options.plot, model, X, selection.features)
     except KeyboardInterrupt as interrupt:
         if hasattr(interrupt, "centers"):
             model.cluster_centers_ = interrupt.centers

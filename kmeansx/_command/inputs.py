@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from kmeansx._command.options import Options
 from kmeansx._engine.scratch import Budget, ScratchFile, Spool, release, slices
 from kmeansx._estimators import reading
-from kmeansx._estimators.budget import resident_bytes, to_budget, to_bytes
+from kmeansx._estimators.budget import to_budget, to_bytes
 from kmeansx._estimators.validation import standardized
 from kmeansx._files.files import Files, Selection
 from kmeansx._files.table import BATCH_BYTES, Batch
 from kmeansx._typing import Doubles, Labels
 
-#: What the readers and writers take, beside the budget for rows.
-RESERVE = 100_000_000
+#: What Python, its libraries, and the readers and writers take, beside the budget for rows.
+RESERVE = 300_000_000
 LEAST_BUDGET = 64_000_000
 
 
@@ -36,13 +36,13 @@ def open_files(options: Options) -> Files:
 
 
 def find_budget(options: Options) -> Budget:
-    """--memory is for the whole process, so what it already holds comes off."""
+    """--memory is for the whole process. A fixed share comes off, so that runs repeat."""
     if options.memory is None:
-        size = to_budget(None, options.scratch).size - RESERVE
-    elif not (allowed := to_bytes(options.memory)):
+        return to_budget(None, options.scratch)
+    if not (allowed := to_bytes(options.memory)):
         raise ValueError(f"--memory must be a size such as 1GB, not {options.memory!r}.")
-    elif (size := allowed - resident_bytes() - RESERVE) < LEAST_BUDGET:
-        least = (allowed - size + LEAST_BUDGET) / 1e6
+    if (size := allowed - RESERVE) < LEAST_BUDGET:
+        least = (RESERVE + LEAST_BUDGET) / 1e6
         warnings.warn(f"--memory is too low: a run may take {least:.0f} MB.", stacklevel=1)
     return Budget(max(size, LEAST_BUDGET), options.scratch)
 

@@ -31,6 +31,8 @@ class Model(Fitting):
 
     def fit(self, X: NDArray[Any]) -> None:
         source = self._source(X, None)
+        if self._starts_as_blocks(source) and self.init == "k-means++":
+            self.init = "k-means||"  # what runs, for the summary
         result = self._search(source)
         if result.n_distinct < self.n_clusters:
             warnings.warn(

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 
 import click
 
+from kmeansx._extras import is_installed
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
@@ -29,6 +31,10 @@ def names(flag: str, help: str) -> Callable[[Any], Any]:
     return click.option(flag, metavar="A,B", multiple=True, callback=split_names, help=help)
 
 
+def can_show_bars() -> bool:
+    return sys.stderr.isatty() and is_installed("tqdm")
+
+
 data = click.argument("data", nargs=-1, required=True)
 seed = click.option(
     "--seed",
@@ -47,7 +53,9 @@ reading = group(
     names("--columns", "Use these columns.  [default: all that hold numbers]"),
     names("--exclude", "Leave these columns out."),
     click.option(
-        "--skip-bad", is_flag=True, help="Label rows with a bad or empty cell -1, and go on."
+        "--skip-bad",
+        is_flag=True,
+        help="Pass over rows with a bad or empty cell: their label is -1.",
     ),
     click.option(
         "--delimiter",
@@ -88,7 +96,7 @@ reporting = group(
     click.option(
         "--progress/--no-progress",
         default=None,
-        callback=lambda context, option, value: sys.stderr.isatty() if value is None else value,
+        callback=lambda context, option, value: can_show_bars() if value is None else value,
         help="Show bars on stderr.  [default: on a terminal]",
     ),
 )

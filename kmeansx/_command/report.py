@@ -45,22 +45,26 @@ def cluster_lines(summary: Summary, features: Sequence[str]) -> list[str]:
     return ["", *aligned(rows), ""]
 
 
-def as_text(summary: Summary, features: Sequence[str]) -> str:
-    def line(title: str, value: object) -> list[str]:
-        return [f"{title + ':':<12}{value}"] if value else []
+def line(title: str, value: object) -> list[str]:
+    return [f"{title + ':':<12}{value}"] if value else []
 
+
+def heading_lines(summary: Summary, features: Sequence[str], fate_of_bad: str) -> list[str]:
     rows, columns = f"{summary['rows']:,}", listed(summary["columns"], 40)
     if len(summary["files"]) > 1:
         rows += f" in {len(summary['files']):,} files"
     if summary["skipped"]:
-        rows += f", of which {summary['skipped']:,} are bad and labeled -1"
+        rows += f", of which {summary['skipped']:,} are bad and {fate_of_bad}"
     if len(features) != len(summary["columns"]):
         columns += f" ({len(features):,} values a row)"
     left_out = [f"{name} ({why})" for name, why in summary["left_out"].items()]
-    lines = (
+    return (
         line("Rows", rows) + line("Columns", columns) + line("Left out", listed(left_out, 1000))
     )
-    lines += cluster_lines(summary, features)
+
+
+def as_text(summary: Summary, features: Sequence[str]) -> str:
+    lines = heading_lines(summary, features, "labeled -1") + cluster_lines(summary, features)
     if "inertia" in summary:
         notes = [summary["metric"], *(["scaled columns"] if summary["scaled"] else [])]
         ending = "" if summary["iterations"] < summary["max_iter"] else " (the limit)"

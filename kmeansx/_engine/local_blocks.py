@@ -13,22 +13,9 @@ from numpy.typing import NDArray
 
 from kmeansx._engine.blocks import BlockSource
 from kmeansx._engine.rows import Rows, weight_exponent
-from kmeansx._engine.scratch import Budget, Shelf, Spool, release, slices
+from kmeansx._engine.scratch import Budget, Shelf, Spool, block_rows, release, slices
 from kmeansx._engine.source import CHUNK_ROWS, Block, Merge, T
 from kmeansx._typing import Doubles, Labels, Matrix
-
-#: Larger blocks are no faster.
-MOST_BLOCK_BYTES = 1 << 28
-
-
-def working_bytes(X: NDArray[Any]) -> int:
-    """The most that a row takes in a fit: itself, a converted copy, and its state."""
-    is_ready = X.flags.c_contiguous and X.dtype in ("f8", "f4", "f2", "u1", "i1")
-    return int(X.shape[1]) * (X.itemsize + (0 if is_ready else 8) + 4) + 48
-
-
-def block_rows(X: NDArray[Any], budget: Budget) -> int:
-    return max(256, min(budget.size // 4, MOST_BLOCK_BYTES) // working_bytes(X))
 
 
 class LocalBlocks(BlockSource):

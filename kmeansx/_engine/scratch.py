@@ -17,11 +17,23 @@ from numpy.typing import NDArray
 
 #: Touching a mapped page can also map its neighbors, up to a huge page away.
 NEIGHBORHOOD = 1 << 21
+#: Larger blocks are no faster.
+MOST_BLOCK_BYTES = 1 << 28
 
 
 class Budget(NamedTuple):
     size: int  # in bytes
     folder: str | Path | None = None  # for scratch files; None for the temporary one
+
+
+def working_bytes(X: NDArray[Any]) -> int:
+    """The most that a row takes in a fit: itself, a converted copy, and its state."""
+    is_ready = X.flags.c_contiguous and X.dtype in ("f8", "f4", "f2", "u1", "i1")
+    return int(X.shape[1]) * (X.itemsize + (0 if is_ready else 8) + 4) + 48
+
+
+def block_rows(X: NDArray[Any], budget: Budget) -> int:
+    return max(256, min(budget.size // 4, MOST_BLOCK_BYTES) // working_bytes(X))
 
 
 def release(part: NDArray[Any]) -> None:

@@ -7,7 +7,6 @@ from numpy.random import RandomState
 
 from kmeansx._engine.oversampling import dense_rows, draw_by_weight, oversample
 from kmeansx._engine.plusplus import plusplus
-from kmeansx._engine.plusplus import plusplus_indices as plusplus_indices
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sampling import RowSampler, check_drawable
 from kmeansx._engine.source import CHUNK_ROWS, Block, MemorySource, Source

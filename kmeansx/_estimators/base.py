@@ -16,11 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kmeansx._engine.rows import Rows
 from kmeansx._estimators.parameters import Rules, check_parameters
-from kmeansx._estimators.starting import Init as Init
 from kmeansx._estimators.starting import Starting
-from kmeansx._estimators.starting import check_enough_rows as check_enough_rows
-from kmeansx._estimators.starting import checked_rows as checked_rows
-from kmeansx._estimators.starting import fit_start as fit_start
 from kmeansx._estimators.validation import (
     naming_bad_values,
     standardized,
@@ -98,7 +94,12 @@ class BaseKMeans(
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.cluster_centers_)
+        return int(vars(self).get("_n_features_out") or len(self.cluster_centers_))
+
+    @_n_features_out.setter
+    def _n_features_out(self, count: int) -> None:
+        """Subclasses written for scikit-learn assign it."""
+        vars(self)["_n_features_out"] = count
 
     @property
     def _spherical(self) -> bool:
@@ -127,8 +128,12 @@ class BaseKMeans(
         """X for a fitted model, and the centers, which users may have replaced."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        matrix = to_matrix(X, self)
-        self._note_features(X, matrix.shape[1], reset=False)
+        if hasattr(X, "columns"):  # wrong names say more than a failed conversion
+            validate_data(self, X, reset=False, skip_check_array=True)
+            matrix = to_matrix(X, self)
+        else:
+            matrix = to_matrix(X, self)
+            self._note_features(X, matrix.shape[1], reset=False)
         centers = to_centers(self.cluster_centers_, "cluster_centers_")
         if centers.shape[1] != matrix.shape[1] or not len(centers):
             raise ValueError(

@@ -13,9 +13,10 @@ from kmeansx._engine.rows import Rows
 from kmeansx._engine.seeding import STRATEGIES
 from kmeansx._engine.source import MemorySource
 from kmeansx._estimators import parameters
-from kmeansx._estimators.base import BaseKMeans, Init, check_enough_rows, checked_rows
-from kmeansx._estimators.kmeans import solve
+from kmeansx._estimators.base import BaseKMeans
+from kmeansx._estimators.fitting import solve
 from kmeansx._estimators.parameters import Rules, one_of, random_stream
+from kmeansx._estimators.starting import Init, check_enough_rows, checked_rows
 from kmeansx._estimators.validation import naming_bad_values, to_matrix
 from kmeansx._typing import Data, Doubles, Indices, Labels, Seed
 

@@ -1,14 +1,18 @@
 """How much memory a call may take."""
 
+import math
 import re
 from numbers import Integral
 from pathlib import Path
 
 from kmeansx._engine.scratch import Budget
+from kmeansx._extras import is_installed
 
 SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 #: Without a stated budget, this share of the free memory is taken.
 FREE_SHARE = 0.75
+#: Without a stated budget, a fit of up to this many bytes is an ordinary one, in memory.
+ORDINARY = 1 << 31
 #: A container's limit, in versions 2 and 1 of Linux's control groups.
 LIMIT_FILES = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
@@ -24,19 +28,16 @@ def to_bytes(size: object) -> int:
     return int(float(number) * (1024 if binary else 1000) ** power)
 
 
-def resident_bytes() -> int:
-    import psutil
-
-    return int(psutil.Process().memory_info().rss)
-
-
 def free_bytes() -> int:
+    """Without psutil, just enough for an ordinary fit is assumed."""
+    if not is_installed("psutil"):
+        return math.ceil(ORDINARY / FREE_SHARE)
     import psutil
 
     free = int(psutil.virtual_memory().available)
     for file in map(Path, LIMIT_FILES):
         if file.exists() and (limit := file.read_text().strip()).isdigit():
-            free = min(free, int(limit) - resident_bytes())
+            free = min(free, int(limit) - psutil.Process().memory_info().rss)
     return max(free, 0)
 
 

@@ -111,13 +111,23 @@ class Fitting(Starting):
 
     def _source(self, X: Data, sample_weight: ArrayLike | None) -> Source:
         """Check the parameters and the input. A subclass may supply another source."""
-        if large.has_budget(X, self.memory):
-            self._check_parameters()
-            budget = to_budget(self.memory, self.scratch)
+        if not large.has_budget(X, self.memory):
+            return self._open(X, sample_weight)
+        self._check_parameters()
+        budget = to_budget(self.memory, self.scratch)
+        if not large.is_large(X, self.memory):
             if not large.fits(X, budget):
-                check_enough_rows(len(X), self.n_clusters)
-                return large.open_blocks(X, sample_weight, self._spherical, budget)
-        return self._open(X, sample_weight)
+                warnings.warn(
+                    "This fit may need more memory than is free. With a budget (memory=, or "
+                    "--memory) it goes block by block.",
+                    RuntimeWarning,
+                    stacklevel=3,
+                )
+            return self._open(X, sample_weight)
+        if large.fits(X, budget):
+            return large.LargeInMemory(self._open(X, sample_weight).rows)
+        check_enough_rows(len(X), self.n_clusters)
+        return large.open_blocks(X, sample_weight, self._spherical, budget)
 
     def _open(self, X: Data, sample_weight: ArrayLike | None) -> MemorySource:
         """Check the parameters and the input, and take all its rows into memory."""
@@ -139,9 +149,14 @@ class Fitting(Starting):
         with ticking("Seeding") as tick:
             return self._seed(source, random, tick)
 
+    def _starts_as_blocks(self, source: Source) -> bool:
+        """Whether a named init is drawn in a few passes, with k-means|| for k-means++."""
+        is_large = not isinstance(source, MemorySource) or type(source) is large.LargeInMemory
+        return is_large and isinstance(self.init, str)
+
     def _seed(self, source: Source, random: RandomState, tick: Tick | None) -> Doubles:
         init, k = self.init, int(self.n_clusters)
-        if isinstance(source, MemorySource):
+        if isinstance(source, MemorySource) and not self._starts_as_blocks(source):
             return self._draw_start(source.rows, k, random, tick)
         if callable(init):
             raise ValueError(

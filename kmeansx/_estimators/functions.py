@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from kmeansx._engine.seeding import plusplus_indices
+from kmeansx._engine.plusplus import plusplus_indices
 from kmeansx._estimators import parameters
-from kmeansx._estimators.base import Init, check_enough_rows, checked_rows
 from kmeansx._estimators.kmeans import KMeans
 from kmeansx._estimators.parameters import COUNT, NONE, check_parameters, random_stream
+from kmeansx._estimators.starting import Init, check_enough_rows, checked_rows
 from kmeansx._estimators.validation import to_matrix
 from kmeansx._typing import Data, Floating, Indices, Labels, Seed
 

@@ -11,15 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from kmeansx._engine.lloyd import Result
-from kmeansx._engine.local_blocks import block_rows
-from kmeansx._engine.scratch import slices
+from kmeansx._engine.scratch import block_rows, slices
 from kmeansx._engine.source import Source
 from kmeansx._estimators import large, parameters, reading
-from kmeansx._estimators.base import BaseKMeans, Init
+from kmeansx._estimators.base import BaseKMeans
 from kmeansx._estimators.budget import to_budget
 from kmeansx._estimators.fitting import Fitting
-from kmeansx._estimators.fitting import solve as solve
 from kmeansx._estimators.parameters import BOOLEAN, LLOYD_RULES, NONE, Rules
+from kmeansx._estimators.starting import Init
 from kmeansx._typing import Data, Floating, Labels, Seed
 
 
@@ -32,7 +31,7 @@ class KMeans(Fitting, BaseKMeans):
         The number of clusters.
     init : str, array or callable, default="k-means++"
         How to start: ``"k-means++"``; ``"k-means||"``, which needs few passes, and
-        stands in for it beyond the memory budget; ``"random"``, for rows drawn by weight;
+        stands in for it beyond `memory`; ``"random"``, for rows drawn by weight;
         ``"uniform"``, for points drawn in the bounding box of the data; an array of
         shape (n_clusters, n_features); or ``init(X, n_clusters, random_state=...)``.
     n_init : "auto" or int, default="auto"
@@ -58,11 +57,11 @@ class KMeans(Fitting, BaseKMeans):
         ``"cosine"`` is spherical k-means: rows and centers are scaled to unit length,
         so a squared distance is ``2 * (1 - cosine)``. Rows of zeros get no weight.
     progress : bool, default=False
-        Show bars for reading, seeding and iterating.
+        Show bars for reading, seeding and iterating. Needs ``kmeansx[progress]``.
     memory : int, str or None, default=None
         The memory that a call may add, in bytes or as in ``"2GB"``. Beyond it, files
-        and arrays are taken block by block. None follows the free memory for files and
-        memory maps, and sets no limit for other input.
+        and arrays are taken block by block. None means 2 GiB for files and memory maps,
+        though larger ones use what memory is free; other input then has no limit.
     scratch : path or None, default=None
         The folder for what exceeds the budget; by default the temporary one.
 
@@ -168,10 +167,8 @@ class KMeans(Fitting, BaseKMeans):
             check_is_fitted(self)
             selection = reading.select_for(self, reading.to_files(X))
             return (batch.values for batch in reading.read(selection, self.progress))
-        if large.has_budget(X, self.memory):
-            budget = to_budget(self.memory, self.scratch)
-            if not large.fits(X, budget):
-                return slices(X, block_rows(X, budget))
+        if large.has_budget(X, self.memory) and large.is_large(X, self.memory):
+            return slices(X, block_rows(X, to_budget(self.memory, self.scratch)))
         return None
 
     def _for_parts(self) -> Self:

@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kmeansx._engine.local_blocks import LocalBlocks, working_bytes
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.scratch import Budget, Spool
-from kmeansx._estimators.budget import free_bytes
+from kmeansx._engine.scratch import Budget, Spool, working_bytes
+from kmeansx._engine.source import MemorySource, Source
+from kmeansx._estimators.budget import ORDINARY, free_bytes, to_bytes
 from kmeansx._estimators.validation import naming_bad_values, to_matrix, to_weights
 from kmeansx._typing import Data, Doubles, Labels
+
+
+class LargeInMemory(MemorySource):
+    """Large rows for which memory happens to be free. They start as they would in blocks."""
 
 
 def has_budget(X: Data, memory: object) -> bool:
@@ -23,6 +27,11 @@ def has_budget(X: Data, memory: object) -> bool:
 
 def fits(X: NDArray[Any], budget: Budget) -> bool:
     return len(X) * working_bytes(X) <= budget.size
+
+
+def is_large(X: NDArray[Any], memory: int | str | None) -> bool:
+    """Whether X may go in blocks. This decides the start, so free memory has no say."""
+    return not fits(X, Budget(ORDINARY if memory is None else to_bytes(memory)))
 
 
 def block_of(
@@ -38,7 +47,9 @@ def block_of(
 
 def open_blocks(
     X: NDArray[Any], sample_weight: ArrayLike | None, spherical: bool, budget: Budget
-) -> LocalBlocks:
+) -> Source:
+    from kmeansx._engine.local_blocks import LocalBlocks  # which imports SciPy, slowly
+
     weights = to_weights(sample_weight, len(X))
     source = LocalBlocks(X, weights, spherical, budget, block_of)
     source.summary.check_scale()

@@ -12,8 +12,9 @@ from kmeansx._engine.minibatch import Plateau, RunningMeans, total_weight
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sampling import RowSampler
 from kmeansx._estimators import parameters
-from kmeansx._estimators.base import BaseKMeans, Init, check_enough_rows, checked_rows
+from kmeansx._estimators.base import BaseKMeans
 from kmeansx._estimators.parameters import COUNT, NONE, Rules, random_stream
+from kmeansx._estimators.starting import Init, check_enough_rows, checked_rows
 from kmeansx._estimators.validation import to_matrix
 from kmeansx._typing import Data, Doubles, Seed
 

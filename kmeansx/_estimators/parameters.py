@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator, RandomState
-from scipy import sparse
 
 from kmeansx._engine.seeding import STRATEGIES
 from kmeansx._estimators.budget import to_bytes
+from kmeansx._estimators.sparse import issparse
 from kmeansx._typing import Seed
 
 
@@ -47,7 +47,7 @@ def instance_of(name: str, kind: Any) -> Option:
 
 def is_array_like(value: Any) -> bool:
     is_sized = any(hasattr(value, name) for name in ("__len__", "shape", "__array__"))
-    return is_sized and not np.isscalar(value) and not sparse.issparse(value)
+    return is_sized and not np.isscalar(value) and not issparse(value)
 
 
 COUNT = int_from(1)

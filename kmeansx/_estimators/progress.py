@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from kmeansx._extras import require
 from kmeansx._typing import Tick
 
 
 def open_bar(title: str, **options: Any) -> Any:
+    require("tqdm", "progress", "Showing progress")
     from tqdm.auto import tqdm
 
     return tqdm(desc=title, **options)

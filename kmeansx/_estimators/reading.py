@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from kmeansx._engine.local_blocks import working_bytes
-from kmeansx._engine.scratch import Budget, Spool
+from kmeansx._engine.scratch import Budget, Spool, working_bytes
 from kmeansx._estimators.budget import free_bytes
 from kmeansx._estimators.progress import ticking
 from kmeansx._files.files import DATA_NAME, Files, Selection, listed
@@ -68,7 +67,10 @@ def read(selection: Selection, progress: bool, skip_bad: bool = False) -> Iterat
 
 
 def gather(parts: Iterable[NDArray[Any]], budget: Budget) -> NDArray[Any]:
-    """Rows as one array: in memory if a fit to them can be, and otherwise mapped."""
+    """Rows as one array: in memory if a fit to them can be, and otherwise mapped.
+
+    It is a memmap by type either way, so that the fit does not depend on which.
+    """
     spool = None
     for part in parts:
         if spool is None:
@@ -77,7 +79,7 @@ def gather(parts: Iterable[NDArray[Any]], budget: Budget) -> NDArray[Any]:
         spool.append(part)
     if spool is None or not spool.n_rows:
         raise ValueError("There is no row in which every column has a number.")
-    return spool.finish()
+    return spool.finish().view(np.memmap)
 
 
 def to_array(selection: Selection, batches: Iterable[Batch], budget: Budget) -> NDArray[Any]:

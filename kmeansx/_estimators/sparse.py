@@ -1,5 +1,7 @@
 """Any SciPy sparse input, as CSR that the core can trust."""
 
+import importlib
+import sys
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,11 @@ from kmeansx._typing import Data, Matrix
 
 #: The core's column indices are int32.
 MOST_SPARSE_COLUMNS = 2**31 - 1
+
+
+def issparse(X: Data) -> bool:
+    """SciPy's, without its slow import: whoever has a sparse matrix has imported it."""
+    return "scipy.sparse" in sys.modules and importlib.import_module("scipy.sparse").issparse(X)
 
 
 def check_array(values: Data, **options: Any) -> Matrix:

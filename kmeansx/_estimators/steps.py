@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from kmeansx._engine.lloyd import Lloyd, Result, best_run
 from kmeansx._engine.refine import refine
 from kmeansx._engine.rows import Rows
-from kmeansx._estimators.kmeans import KMeans, solve
+from kmeansx._estimators.fitting import solve
+from kmeansx._estimators.kmeans import KMeans
 from kmeansx._estimators.parameters import random_stream
 from kmeansx._typing import Data, Doubles, Floating, Labels
 

@@ -6,10 +6,9 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from kmeansx import _core
-from kmeansx._estimators.sparse import check_array, to_csr
+from kmeansx._estimators.sparse import check_array, issparse, to_csr
 from kmeansx._typing import Data, Doubles, Matrix
 
 #: The dtypes that the core reads as they are. Others are converted to the first.
@@ -23,26 +22,35 @@ def refuse_masked(values: Data, name: str) -> None:
         raise ValueError(f"Input {name} has masked values. Fill them, or drop their rows.")
 
 
+def check_width(X: Matrix) -> None:
+    if X.ndim == 2 and X.shape[1] > MOST_DENSE_COLUMNS:
+        raise ValueError(
+            f"Dense X may have at most {MOST_DENSE_COLUMNS:,} columns, not {X.shape[1]:,}."
+        )
+
+
 def to_matrix(X: Data, estimator: object = None) -> Matrix:
     """X as a C-ordered array or CSR, copied only if it is neither."""
     is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in CORE_DTYPES
     if not is_plain:
         if type(X) is np.memmap:
             return to_matrix(np.asarray(X), estimator)
-        if sparse.issparse(X):
+        if issparse(X):
             return to_csr(X, estimator)
         refuse_masked(X, "X")
+        if isinstance(X, np.ndarray):
+            check_width(X)
         X = check_array(
             X,
+            accept_sparse=True,  # what a pandas frame of sparse columns becomes
             dtype=CORE_DTYPES,
             ensure_all_finite=False,
             estimator=estimator,
             input_name="X",
         )
-    if X.shape[1] > MOST_DENSE_COLUMNS:
-        raise ValueError(
-            f"Dense X may have at most {MOST_DENSE_COLUMNS:,} columns, not {X.shape[1]:,}."
-        )
+        if issparse(X):
+            return to_csr(X, estimator)
+    check_width(X)
     if X.flags.c_contiguous and X.flags.aligned:
         return X
     rows = np.empty(X.shape, X.dtype)
@@ -83,7 +91,7 @@ def to_centers(centers: Any, name: str) -> Doubles:
     """Centers from a user, as float64. They may share memory with the input."""
     if type(centers) is not np.ndarray or centers.ndim != 2 or centers.dtype.kind != "f":
         refuse_masked(centers, name)
-        centers = centers.toarray() if sparse.issparse(centers) else centers
+        centers = centers.toarray() if issparse(centers) else centers
         centers = check_array(centers, dtype=np.float64, input_name=name)
     values: Doubles = np.require(centers, np.float64, ["C", "A"])
     # Not by a norm: BLAS would wake its threads, which then spin beside ours.
@@ -94,7 +102,7 @@ def to_centers(centers: Any, name: str) -> Doubles:
 
 def standardized(X: Matrix, offset: Doubles, scale: Doubles) -> Matrix:
     """(X - offset) / scale, as float32 if X is, and otherwise as float64."""
-    if sparse.issparse(X):
+    if issparse(X):
         raise ValueError("This model scales its columns, which needs dense X.")
     values = X - offset
     values /= scale

@@ -4,7 +4,6 @@ import codecs
 import difflib
 import errno
 import glob
-import importlib.util
 import os
 import re
 from collections import Counter, deque
@@ -17,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from kmeansx import _core
+from kmeansx._extras import require
 from kmeansx._files.layout import Dialect
 from kmeansx._files.npy import NpyTable
 from kmeansx._files.table import BadRowError, Batch, Column, Job, Request, Table
@@ -31,8 +31,7 @@ MOST_READERS = 4
 
 
 def require_arrow(purpose: str) -> None:
-    if importlib.util.find_spec("pyarrow") is None:
-        raise ImportError(f"{purpose} needs pyarrow: pip install 'kmeansx[tables]'")
+    require("pyarrow", "tables", purpose)
 
 
 def expand(name: str | os.PathLike[str]) -> list[Path]:

@@ -13,7 +13,7 @@ from kmeansx._engine.lloyd import Result
 from kmeansx._engine.source import Block, Source
 from kmeansx._estimators import kmeans as local
 from kmeansx._estimators import reading
-from kmeansx._estimators.base import Init, check_enough_rows
+from kmeansx._estimators.starting import Init, check_enough_rows
 from kmeansx._typing import Data, Doubles, Seed
 from kmeansx.dask._inputs import open_source, stand_in, whole_rows
 from kmeansx.dask._lazy import apply_lazily

@@ -10,8 +10,8 @@ from scipy import sparse
 from kmeansx import _core, reference
 from kmeansx._engine.assignment import Assignment
 from kmeansx._engine.lloyd import Lloyd
+from kmeansx._engine.plusplus import plusplus_indices
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.seeding import plusplus_indices
 from kmeansx._engine.source import MemorySource
 from tests.support.checks import assert_nearest
 from tests.support.problems import KINDS, PRECISIONS, around, problems, screening

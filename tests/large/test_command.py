@@ -215,10 +215,11 @@ before = size("VmRSS:"); atexit.register(lambda: print(size("VmHWM:") - before))
     assert json.loads(found)["rows"] == 2_000_000 and int(growth) < 164_000
 
 
-def test_a_fit_does_not_wait_for_scikit_learn():
+def test_a_fit_waits_for_neither_scikit_learn_nor_scipy():
     np.save("in.npy", blobs())
     for data in ("in.csv", "in.npy"):
         process = start(
-            f"fit {data} -k 3 --labels l.csv", "import sys; sys.modules['sklearn'] = None"
+            f"fit {data} -k 3 --labels l.csv",
+            "import sys; sys.modules.update(sklearn=None, scipy=None)",
         )
         assert process.communicate(timeout=60)[1] == "" and process.returncode == 0

@@ -1,0 +1,58 @@
+"""Corners of scikit-learn's protocol."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import kmeansx
+from kmeansx import BisectingKMeans, KMeans, MiniBatchKMeans
+
+FRAME = pd.DataFrame({"a": [0.0, 1, 9, 10], "b": [0.0, 0, 5, 5]})
+each_estimator = pytest.mark.parametrize(
+    "Estimator", [KMeans, MiniBatchKMeans, BisectingKMeans]
+)
+
+
+@each_estimator
+def test_a_frame_of_sparse_columns(Estimator):
+    frame = FRAME.astype(pd.SparseDtype(float, 0))
+    model = Estimator(2, random_state=0).fit(frame)
+    expected = Estimator(2, random_state=0).fit(sparse.csr_array(FRAME.to_numpy()))
+    np.testing.assert_array_equal(model.cluster_centers_, expected.cluster_centers_)
+    np.testing.assert_array_equal(model.predict(frame), expected.labels_)
+    assert model.feature_names_in_.tolist() == ["a", "b"]
+
+
+@each_estimator
+def test_unseen_names_come_before_unreadable_values(Estimator):
+    with pytest.raises(ValueError, match="unseen at fit time:\n- city"):
+        Estimator(2).fit(FRAME).predict(FRAME.assign(city="Oslo"))
+
+
+def test_too_many_integer_columns_are_not_converted():
+    X = np.broadcast_to(np.int32(1), (2, 2**22 + 1))
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="at most 4,194,304 columns"):
+        KMeans(1).fit(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**6
+
+
+def test_a_subclass_sets_the_number_of_outputs():
+    class Fewer(KMeans):
+        def fit(self, X):
+            super().fit(X)
+            self._n_features_out = 1
+            return self
+
+    assert Fewer(2).fit(FRAME).get_feature_names_out().tolist() == ["fewer0"]
+
+
+@pytest.mark.parametrize("name", ["plot", "reference"])
+def test_modules_are_attributes(monkeypatch, name):
+    monkeypatch.delitem(vars(kmeansx), name, raising=False)
+    assert getattr(kmeansx, name).__name__ == f"kmeansx.{name}"

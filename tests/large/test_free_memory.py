@@ -1,0 +1,72 @@
+"""What is free, or installed, changes no result."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from kmeansx import KMeans
+from kmeansx._estimators import budget, large, reading
+from tests.large.test_blocks import assert_same_fit
+from tests.support.data import blobs
+from tests.support.fitting import fit_seeded
+
+X = blobs(3000)
+
+
+@pytest.fixture(params=["memmap", "files"])
+def data(request, tmp_path):
+    if request.param == "memmap":
+        np.save(tmp_path / "X.npy", X)
+        return np.load(tmp_path / "X.npy", mmap_mode="r")
+    for index, part in enumerate(np.split(X, 2)):
+        np.save(tmp_path / f"{index}.npy", part)
+    return tmp_path
+
+
+def set_free(monkeypatch, size):
+    for module in (budget, large, reading):
+        monkeypatch.setattr(module, "free_bytes", lambda: size)
+
+
+@pytest.mark.parametrize("init", ["k-means++", "random"])
+def test_ordinary_data_starts_as_an_array_does(monkeypatch, data, init):
+    set_free(monkeypatch, 60_000)
+    with pytest.warns(RuntimeWarning, match="more memory than is free"):
+        model = KMeans(6, init=init, random_state=0).fit(data)
+    assert_same_fit(model, KMeans(6, init=init, random_state=0).fit(X))
+
+
+@pytest.mark.parametrize("init", ["k-means++", "random"])
+@pytest.mark.parametrize("free", [60_000, 10**8])
+def test_large_data_starts_as_blocks_do(monkeypatch, data, init, free):
+    monkeypatch.setattr(large, "ORDINARY", 1000)
+    set_free(monkeypatch, free)
+    options = {"init": init, "n_init": 1, "random_state": 0, "max_iter": 1}
+    expected = KMeans(6, memory=60_000, **options).fit(X)
+    assert_same_fit(KMeans(6, **options).fit(data), expected)
+
+
+@pytest.fixture
+def plain_install(monkeypatch):
+    for module in ("click", "psutil", "tqdm"):
+        monkeypatch.setitem(sys.modules, module, None)
+
+
+def test_a_plain_install_fits_maps_and_npy_files(plain_install, data):
+    model = KMeans(6, random_state=0).fit(data)
+    assert_same_fit(model, KMeans(6, random_state=0).fit(X))
+    np.testing.assert_array_equal(model.predict(data), model.labels_)
+
+
+def test_progress_names_its_extra(plain_install):
+    with pytest.raises(ImportError, match=r"kmeansx\[progress\]"):
+        fit_seeded(3, X, progress=True)
+
+
+def test_the_command_names_its_extra():
+    code = "import sys; sys.modules['click'] = None; from kmeansx.__main__ import main; main()"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.endswith("needs click: pip install 'kmeansx[command]'\n")
