@@ -99,7 +99,7 @@ class BaseKMeans(
     @_n_features_out.setter
     def _n_features_out(self, count: int) -> None:
         """Subclasses written for scikit-learn assign it."""
-        vars(self)["_n_features_out"] = count
+        self.__dict__["_n_features_out"] = count
 
     @property
     def _spherical(self) -> bool:
