@@ -11,8 +11,8 @@ from benchmarks.libraries import require
 
 CASES = [Case("many_blobs", 200)]
 N_WORKERS, N_ITER = 2, 25
-#: Blocks for each worker. dask-ml keeps k distances a row, so it does best with small ones.
-BLOCKS = {"kmeansx": 1, "dask-ml": 16}
+#: Blocks for each worker. Of 16,000 to 250,000 rows a block, dask-ml did best with the last.
+BLOCKS = {"kmeansx": 1, "dask-ml": 8}
 MODULES = {"kmeansx": "kmeansx.dask", "dask-ml": "dask_ml.cluster"}
 
 

@@ -70,8 +70,8 @@ def read_weights(chunk: Data, first: int) -> Doubles:
     return weights
 
 
-def spread_weights(sample_weight: Any, lengths: list[int]) -> Pieces:
-    """The weights, in chunks of these lengths."""
+def spread_weights(sample_weight: Any, lengths: list[int]) -> Any:
+    """The weights, as an array with chunks of these lengths."""
     n = sum(lengths)
     if isinstance(sample_weight, Real):
         to_weights(sample_weight, 1)
@@ -86,7 +86,7 @@ def spread_weights(sample_weight: Any, lengths: list[int]) -> Pieces:
         weights = weights.persist().compute_chunk_sizes()
     if weights.shape != (n,):
         raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n,)}!")
-    return Pieces.of(weights.rechunk((tuple(lengths),)))
+    return weights.rechunk((tuple(lengths),))
 
 
 def prepare(
@@ -116,7 +116,8 @@ def open_source(X: Data, sample_weight: Any, spherical: bool) -> DaskSource:
 
     weights, exponent = [], 0
     if sample_weight is not None:
-        weights = [spread_weights(sample_weight, lengths).map(read_weights, firsts).persist()]
+        spread = spread_weights(sample_weight, lengths)
+        weights = [Pieces.of(spread).map(read_weights, firsts).persist()]
         heaviest: float = weights[0].map(np.max).fold(max)
         to_weights(heaviest, 1)  # which refuses 0
         exponent = weight_exponent(heaviest)

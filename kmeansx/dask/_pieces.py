@@ -46,7 +46,11 @@ class Box:
     """
 
     def __init__(self, value: Any) -> None:
-        self.value = value
+        self.value, self.token = value, uuid.uuid4().hex
+
+    def __dask_tokenize__(self) -> str:
+        """Or Dask would pickle and hash the centers for each task, to name the graph."""
+        return self.token
 
     def _split(self) -> tuple[bytes, list[NDArray[np.uint8]]]:
         """A pickle, and views of the arrays that it leaves out."""
@@ -91,12 +95,19 @@ def title_of(function: Any) -> str:
     return str(getattr(function, "__name__", None) or function.func.__name__)
 
 
+def release(handles: Iterable[Any]) -> None:
+    """Let a cluster forget these values, once the tasks that it was given have read them."""
+    for handle in handles:
+        if not isinstance(handle, Box):
+            handle.release()
+
+
 def collect(client: Any, futures: list[Any]) -> Any:
     try:
         return client.gather(futures)
-    finally:  # or the client would keep an error, and through its traceback all the blocks
-        for future in futures:
-            future.release()
+    except BaseException:
+        release(futures)  # or the client would keep the error, and through it all the blocks
+        raise
 
 
 def submit(graph: Mapping[Any, Any], keys: list[Any]) -> tuple[list[Any], Callable[..., Any]]:
@@ -113,10 +124,14 @@ class Pieces:
 
     def __init__(self, graph: dict[Any, Any], keys: list[Any]) -> None:
         self.graph, self.keys = graph, keys
+        self.handles: list[Any] = []  # of all that a cluster keeps for these pieces
 
     @classmethod
     def of(cls, collection: Any) -> "Pieces":
-        """The chunks of an array, or the partitions of a DataFrame."""
+        """The chunks of an array, or the partitions of a DataFrame.
+
+        Keep the collection until they are submitted: it alone holds what it has persisted.
+        """
         chunks = np.asarray(collection.to_delayed(), object).ravel()
         return cls(dict(chunks[0].__dask_graph__()), [chunk.key for chunk in chunks])
 
@@ -156,15 +171,26 @@ class Pieces:
         values: list[T] = self._branches(merge).compute()
         return reduce(merge, values)
 
-    def update(self, result: Callable[[Any], T], merge: Merge[T]) -> tuple["Pieces", T]:
-        """`persist`, and `fold` the `result` of each value, in one round trip."""
+    def update(
+        self, result: Callable[[Any], T], merge: Merge[T], spent: "Pieces | None"
+    ) -> tuple["Pieces", T]:
+        """`persist`, and `fold` the `result` of each value, in one round trip.
+
+        A client sends its scheduler one batch of messages in 10 ms, so a release between
+        two updates would hold up the second. Instead the results are kept with the values,
+        and the next update releases them as `spent`, while its own tasks run.
+        """
         top, n = self.map(result)._branches(merge), len(self.keys)
         handles, gather = submit(top.graph, self.keys + top.keys)
+        if spent:
+            release(spent.handles)
         total = reduce(merge, (box.value for box in gather(handles[n:])))
-        return self._held_as(handles[:n]), total
+        return self._held_as(handles), total
 
     def _held_as(self, handles: list[Any]) -> "Pieces":
-        return Pieces(dict(zip(self.keys, handles, strict=True)), self.keys)
+        held = Pieces(dict(zip(self.keys, handles, strict=False)), self.keys)
+        held.handles = handles
+        return held
 
     def _branches(self, merge: Merge[Any]) -> "Pieces":
         """The tree up to its last merge, which is quicker here than in one more task."""

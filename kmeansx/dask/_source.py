@@ -73,7 +73,7 @@ class DaskSource(BlockSource):
         merge: Merge[T],
         states: Pieces | None = None,
     ) -> tuple[Pieces, T]:
-        return self._run(task, states).update(result, merge)
+        return self._run(task, states).update(result, merge, spent=states)
 
     def labels(self, states: Pieces) -> Pieces:
         return states.map(labels_of).persist()

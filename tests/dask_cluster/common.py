@@ -7,6 +7,9 @@ import pytest
 import kmeansx
 from kmeansx.dask import KMeans
 
+#: Seconds to wait for what a cluster does in its own time, even on a busy machine.
+PATIENCE = 60
+
 
 def frame(X):
     names = [f"x{column}" for column in range(X.shape[1])]

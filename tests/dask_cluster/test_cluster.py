@@ -7,14 +7,21 @@ from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import dask.array as da
+import distributed
 import numpy as np
 import psutil
 import pytest
+from dask.base import tokenize
 
 import kmeansx
 from kmeansx.dask import KMeans, _pieces, _source
 from kmeansx.dask._inputs import open_source
-from tests.dask_cluster.common import assert_fits_as_local, assert_same_fit, lazy_frame
+from tests.dask_cluster.common import (
+    PATIENCE,
+    assert_fits_as_local,
+    assert_same_fit,
+    lazy_frame,
+)
 from tests.support.data import blobs, rng
 
 X = blobs(3000, 30)
@@ -37,7 +44,7 @@ def after_each_step(monkeypatch, action):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 10
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
         gc.collect()  # an error's traceback holds futures
@@ -50,6 +57,13 @@ def test_weights_cosine_and_restarts(client):
     assert_fits_as_local(lazy_frame(X, 3), X, 20, pair, metric="cosine", n_init=2, max_iter=3)
 
 
+def test_weights_from_a_column(client):
+    """Their chunks have unknown sizes, so the fit persists them, and must hold on to them."""
+    table = lazy_frame(X, 3)
+    pair = table["x0"].abs(), abs(X[:, 0])
+    assert_fits_as_local(table, X, weights=pair, init=X[:6], max_iter=1)
+
+
 def test_empty_clusters_with_centers_that_are_sent_once(client, monkeypatch):
     monkeypatch.setattr(_pieces, "MOST_REPEATED_BYTES", 0)
     assert_fits_as_local(da.from_array(X, (300, 20)), X, init=X[[0] * 6], max_iter=3)
@@ -57,9 +71,11 @@ def test_empty_clusters_with_centers_that_are_sent_once(client, monkeypatch):
 
 def test_nan_in_one_block(client):
     rows = da.concatenate([da.from_array(X, 1000), da.full((1, 30), np.nan)])
+    tasks = client.cluster.scheduler.tasks
+    earlier = set(tasks)
     with pytest.raises(ValueError, match="Input X contains NaN"):
         KMeans().fit(rows)
-    wait_until(lambda: not client.cluster.scheduler.tasks)
+    wait_until(lambda: set(tasks) <= earlier)
 
 
 def through_pickles(graph, keys, **_):
@@ -118,10 +134,11 @@ def resident_bytes():
 
 def test_memory_does_not_grow(client, monkeypatch):
     resident, tasks, scheduler = [], [], client.cluster.scheduler
+    earlier = set(scheduler.tasks)
 
     def measure(run):
         resident.append(sum(client.run(resident_bytes).values()))
-        tasks.append(len(scheduler.tasks))
+        tasks.append(len(set(scheduler.tasks) - earlier))
 
     monkeypatch.setattr(_source, "LONGEST_CHAIN", 8)
     after_each_step(monkeypatch, measure)
@@ -130,7 +147,41 @@ def test_memory_does_not_grow(client, monkeypatch):
     assert model.n_iter_ == 32
     assert min(resident[24:]) - max(resident[4:8]) < 8 * len(rows)  # two sets of labels
     assert min(tasks[24:]) <= max(tasks[:8])
-    wait_until(lambda: not scheduler.tasks)  # though the model lives on
+    wait_until(lambda: set(scheduler.tasks) <= earlier)  # though the model lives on
+
+
+def test_a_step_is_released_during_the_next(client, monkeypatch):
+    """A release between two steps would make the second wait for the next batch."""
+    events, submit, release = [], _pieces.submit, distributed.Future.release
+    run = open_source(noise(100, 2), None, False).start(3)
+    run.assign(rng(0).random((3, 16)))
+    keys = {future.key for future in run.states.handles}
+
+    def watched(future):
+        if future.key in keys:
+            keys.remove(future.key)
+            events.append("release")
+        release(future)
+
+    def gathering(futures):
+        events.append("gather")
+        return client.gather(futures)
+
+    def submitting(graph, wanted):
+        events.append("submit")
+        return submit(graph, wanted)[0], gathering
+
+    assert len(keys) == 4 and keys <= set(client.futures)  # two states, and their sums
+    monkeypatch.setattr(distributed.Future, "release", watched)
+    monkeypatch.setattr(_pieces, "submit", submitting)
+    run.assign(rng(1).random((3, 16)))
+    assert events == ["submit", *["release"] * 4, "gather"]
+
+
+def test_dask_names_a_box_without_reading_it(monkeypatch):
+    monkeypatch.setattr(_pieces.Box, "_split", lambda _: pytest.fail("it was pickled"))
+    box, other = _pieces.Box(X), _pieces.Box(X + 1)
+    assert tokenize(box) == tokenize(box) != tokenize(other)
 
 
 def test_a_step_that_runs_twice_gives_the_same_result():
@@ -160,5 +211,5 @@ def test_a_killed_worker_changes_nothing(client, monkeypatch):
     model = KMeans(30, **options).fit(rows)
     assert_same_fit(model, expected)
     assert model.inertia_ == expected.inertia_
-    assert not killed[0].is_running()
-    client.wait_for_workers(2, timeout=15)
+    wait_until(lambda: not killed[0].is_running())  # a zombie, until its nanny notices
+    client.wait_for_workers(2, timeout=PATIENCE)

@@ -88,6 +88,7 @@ def test_only_earlier_labels_are_replaced(run):
     ("line", "message"),
     [
         (f"{FIT} --refine", "--refine is for one machine"),
+        (f"{FIT} --plot out.png", "--plot is for one machine"),
         (f"{FIT} --memory 1GB", "--memory is for one machine"),
         (f"{FIT} --init k-means++", "--init k-means++ is for one machine"),
         (f"{FIT} --labels data", "would overwrite an input"),
