@@ -165,14 +165,14 @@ static void check_block(const assign_job *job, const contest *c)
     for (int64_t r = 0; KX_CHECK_BOUNDS && r < c->count; r++) {
         row_view row = read_row(c->rows, c->first + r, c->buffer);
         double own = sq_dist(row, c->centers, c->labels[r]);
-        bool holds = c->upper[r] >= UNBOUNDED || sqrt(own) * c->scale <= c->upper[r];
+        bool has_bounds = c->lower_stride && job->screen->precision != KX_UNSCREENED;
+        bool holds = !has_bounds || c->upper[r] >= UNBOUNDED || sqrt(own) * c->scale <= c->upper[r];
         for (int32_t center = 0; center < c->centers->k; center++) {
             if (center == c->labels[r]) continue;
             double sq = sq_dist(row, c->centers, center);
-            float lower = c->lower[job->group_of[center] * c->lower_stride + r];
+            const float *lower = c->lower + job->group_of[center] * c->lower_stride;
             holds &= sq > own || (sq == own && center > c->labels[r]);
-            holds &= !c->lower_stride || job->screen->precision == KX_UNSCREENED ||
-                     lower <= sqrt(sq) * c->scale;
+            holds &= !has_bounds || lower[r] <= sqrt(sq) * c->scale;
         }
         if (!holds) abort();
     }
