@@ -75,7 +75,7 @@ static kx_status prepare_group(void *shared, void *encoder, int64_t index)
     }
     if (!has_records(job->rows, job->screen)) return KX_OK;
 
-    const kx_rows slots = {job->centers.k, d, KX_FLOAT64, centers, .picks = job->picks};
+    const kx_rows slots = {first + g->count, d, KX_FLOAT64, centers, .picks = job->picks};
     int32_t *records = job->center_records + first * center_words(job->screen->precision, d);
     encode_records(encoder, &slots, first, g->count, true, records);
     while (g->index_mask < g->count - 1) g->index_mask = 2 * g->index_mask + 1;
