@@ -19,6 +19,9 @@ from kmeansx._typing import Doubles, Labels, Matrix
 
 
 class LocalBlocks(BlockSource):
+    #: If set, opens all the rows at once, for a start that is drawn as in memory.
+    whole: Callable[[], Rows] | None = None
+
     def __init__(
         self,
         X: NDArray[Any],

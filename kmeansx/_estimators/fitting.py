@@ -115,19 +115,15 @@ class Fitting(Starting):
             return self._open(X, sample_weight)
         self._check_parameters()
         budget = to_budget(self.memory, self.scratch)
-        if not large.is_large(X, self.memory):
-            if not large.fits(X, budget):
-                warnings.warn(
-                    "This fit may need more memory than is free. With a budget (memory=, or "
-                    "--memory) it goes block by block.",
-                    RuntimeWarning,
-                    stacklevel=3,
-                )
-            return self._open(X, sample_weight)
+        is_large = large.is_large(X, self.memory)
         if large.fits(X, budget):
-            return large.LargeInMemory(self._open(X, sample_weight).rows)
+            source = self._open(X, sample_weight)
+            return large.LargeInMemory(source.rows) if is_large else source
         check_enough_rows(len(X), self.n_clusters)
-        return large.open_blocks(X, sample_weight, self._spherical, budget)
+        blocks = large.open_blocks(X, sample_weight, self._spherical, budget)
+        if not is_large:  # memory is short today, which must not change the start
+            blocks.whole = lambda: checked_rows(to_matrix(X), sample_weight, self._spherical)
+        return blocks
 
     def _open(self, X: Data, sample_weight: ArrayLike | None) -> MemorySource:
         """Check the parameters and the input, and take all its rows into memory."""
@@ -151,13 +147,15 @@ class Fitting(Starting):
 
     def _starts_as_blocks(self, source: Source) -> bool:
         """Whether a named init is drawn in a few passes, with k-means|| for k-means++."""
-        is_large = not isinstance(source, MemorySource) or type(source) is large.LargeInMemory
-        return is_large and isinstance(self.init, str)
+        is_ordinary = type(source) is MemorySource or getattr(source, "whole", None)
+        return not is_ordinary and isinstance(self.init, str)
 
     def _seed(self, source: Source, random: RandomState, tick: Tick | None) -> Doubles:
         init, k = self.init, int(self.n_clusters)
         if isinstance(source, MemorySource) and not self._starts_as_blocks(source):
             return self._draw_start(source.rows, k, random, tick)
+        if whole := getattr(source, "whole", None):
+            return self._draw_start(whole(), k, random, tick)
         if callable(init):
             raise ValueError(
                 "A callable init needs all the rows in memory, and these come in blocks. "

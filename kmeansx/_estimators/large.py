@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.scratch import Budget, Spool, working_bytes
-from kmeansx._engine.source import MemorySource, Source
+from kmeansx._engine.source import MemorySource
 from kmeansx._estimators.budget import ORDINARY, free_bytes, to_bytes
 from kmeansx._estimators.validation import naming_bad_values, to_matrix, to_weights
 from kmeansx._typing import Data, Doubles, Labels
+
+if TYPE_CHECKING:
+    from kmeansx._engine.local_blocks import LocalBlocks
 
 
 class LargeInMemory(MemorySource):
@@ -47,7 +50,7 @@ def block_of(
 
 def open_blocks(
     X: NDArray[Any], sample_weight: ArrayLike | None, spherical: bool, budget: Budget
-) -> Source:
+) -> "LocalBlocks":
     from kmeansx._engine.local_blocks import LocalBlocks  # which imports SciPy, slowly
 
     weights = to_weights(sample_weight, len(X))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from kmeansx import KMeans
+from kmeansx._engine.local_blocks import LocalBlocks
 from kmeansx._estimators import budget, large, reading
 from tests.large.test_blocks import assert_same_fit
 from tests.support.data import blobs
@@ -33,8 +34,9 @@ def set_free(monkeypatch, size):
 @pytest.mark.parametrize("init", ["k-means++", "random"])
 def test_ordinary_data_starts_as_an_array_does(monkeypatch, data, init):
     set_free(monkeypatch, 60_000)
-    with pytest.warns(RuntimeWarning, match="more memory than is free"):
-        model = KMeans(6, init=init, random_state=0).fit(data)
+    if isinstance(data, np.memmap):  # the iterations do keep to the free memory
+        assert isinstance(KMeans(6)._source(data, None), LocalBlocks)
+    model = KMeans(6, init=init, random_state=0).fit(data)
     assert_same_fit(model, KMeans(6, init=init, random_state=0).fit(X))
 
 
