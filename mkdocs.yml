@@ -1,6 +1,24 @@
 site_name: kmeansx
 site_description: "Exact, reproducible k-means: a faster drop-in for scikit-learn's"
 
+nav:
+  - index.md
+  - tutorial.md
+  - switching.md
+  - neighbors.md
+  - refine.md
+  - choosing-k.md
+  - plots.md
+  - cosine.md
+  - large-data.md
+  - command.md
+  - model-files.md
+  - dask.md
+  - performance.md
+  - architecture.md
+  - api.md
+  - development.md
+
 theme:
   name: material
   font: false
