@@ -61,10 +61,12 @@ wheel: $(VENV)/tools
 
 # Other builds, each in an environment of its own.
 
+# pyarrow is held back too: new versions need NumPy 2, without declaring it.
 oldest:
 	mkdir -p build
-	$(call listed,["project"]["dependencies"]) | sed -En 's/^(numpy|scikit-learn)>=/\1==/p' \
-		> build/oldest.txt
+	{ $(call listed,["project"]["dependencies"]); \
+		$(call listed,["project"]["optional-dependencies"]["tables"]); } | \
+		sed -En 's/^(numpy|scikit-learn|pyarrow)>=/\1==/p' > build/oldest.txt
 	PIP_CONSTRAINT=build/oldest.txt $(MAKE) test VENV=.venv-oldest
 
 # Python itself is not built with the sanitizers: their runtime must load first, and its leaks
