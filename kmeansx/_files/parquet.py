@@ -33,7 +33,9 @@ def to_numbers(cells: Any, length: int | None) -> tuple[NDArray[Any], NDArray[np
     if length is not None:
         whole = np.asarray(pc.list_value_length(cells).fill_null(-1)) == length
         is_whole = whole.all()
-        flat, gaps = to_numbers((cells if is_whole else cells.filter(whole)).flatten(), None)
+        flat, gaps = to_numbers(
+            (cells if is_whole else cells.filter(pa.array(whole))).flatten(), None
+        )
         if is_whole and gaps is None:
             return flat.reshape(-1, length), None
         values, missing = np.zeros((len(cells), length), flat.dtype), ~whole
