@@ -44,8 +44,9 @@ def test_bounds_skip_most_rows():
     assert assignment.screened < 0.4 * pairs
 
 
-@pytest.mark.parametrize(("spread", "is_loose"), [(1, False), (1e4, True)])
-def test_only_a_loose_screen_is_sharpened(spread, is_loose):
-    assignment, _ = run(blobs(N, 200, k=K if spread == 1 else 4, spread=spread))
+@pytest.mark.parametrize(("groups", "spread", "is_loose"), [(K, 5, False), (4, 1e4, True)])
+def test_only_a_loose_screen_is_sharpened(groups, spread, is_loose):
+    """Both cases are clear-cut: in between, the order of the threads' work decides."""
+    assignment, _ = run(blobs(N, 200, k=groups, spread=spread))
     expected = _core.FLOATS if is_loose else _core.coarsest_precision()
     assert assignment.screen.precision == expected
