@@ -58,6 +58,16 @@ AWKWARD = [
     Case("low_rank", 8, "awkward"),
 ]
 
+HELD_OUT = [
+    Case("stars", 100, "held-out"),
+    Case("brain", 5, "held-out"),
+    Case("diamonds", 8, "held-out"),
+    Case("movies", 40, "held-out"),
+    Case("speech", 500, "held-out"),
+    Case("farmland", 16, "held-out"),
+    Case("tokens", 200, "held-out"),
+]
+
 
 def compare(
     title: str, cases: Iterable[Case], libraries: Iterable[str] = ("kmeansx", "sklearn")
