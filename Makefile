@@ -32,10 +32,11 @@ demo: $(VENV)/with-plot install
 test: $(VENV)/with-test install
 	$(PYTEST) $(PARALLEL) $(ARGS)
 
-# The OpenBLAS variables would hold the peers to slower kernels.
+# The OpenBLAS variables would hold the peers to slower kernels. AVX2=1 holds kmeansx and
+# OpenBLAS, and so scikit-learn, to the instructions of most laptops; other peers ignore it.
 bench: $(VENV)/with-peers install
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=$${OMP_NUM_THREADS:-2} \
-		$(PYTEST) benchmarks $(ARGS)
+		$(if $(AVX2),KMEANSX_ISA=avx2 OPENBLAS_CORETYPE=Haswell) $(PYTEST) benchmarks $(ARGS)
 
 lint: $(VENV)/with-lint $(VENV)/with-test
 	$(PY) -m ruff check

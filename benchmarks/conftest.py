@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pytest
+from threadpoolctl import threadpool_info
 
 import kmeansx
 from benchmarks import meters, report
@@ -16,26 +17,26 @@ from benchmarks.libraries import DISTRIBUTIONS
 RUN = pytest.StashKey[dict[str, Any]]()
 
 
-def is_enough(seconds: list[float]) -> bool:
-    """One round of a slow call; otherwise three or more, filling half a second."""
-    return seconds[0] > 3 or (len(seconds) >= 3 and sum(seconds[1:]) > 0.5)
+def is_enough(seconds: list[float], fill: float) -> bool:
+    """One round of a slow call; otherwise three or more, which take `fill` seconds."""
+    return seconds[0] > 3 or (len(seconds) >= 3 and sum(seconds[1:]) > fill)
 
 
 @pytest.fixture
 def measure(
     benchmark: Any, request: pytest.FixtureRequest, case: Case, library: str
-) -> Callable[[Callable[[], Any], Matrix], None]:
+) -> Callable[..., None]:
     """``measure(call, X)`` records the time and peak memory of a call on X.
 
     It adds inertia and iterations where the result has ``cluster_centers_`` and
     ``n_iter_``. A test may then overwrite any figure in ``benchmark.extra_info``.
     """
 
-    def measure(call: Callable[[], Any], X: Matrix) -> None:
+    def measure(call: Callable[[], Any], X: Matrix, fill: float = 0.5) -> None:
         meters.wait_until_idle()
         result, peak = meters.with_peak_memory(lambda: benchmark.pedantic(call))
         # pytest-benchmark cannot let the first round decide how many follow.
-        while benchmark.enabled and not is_enough(benchmark.stats.stats.data):
+        while benchmark.enabled and not is_enough(benchmark.stats.stats.data, fill):
             benchmark.stats.update(timeit.timeit(call, number=1))
         centers = getattr(result, "cluster_centers_", None)
         benchmark.extra_info.update(
@@ -53,6 +54,8 @@ def measure(
 def pytest_benchmark_update_machine_info(machine_info: dict[str, Any]) -> None:
     installed = {d.name: d.version for d in importlib.metadata.distributions()}
     machine_info["kmeansx"] = kmeansx.config()
+    pools = (pool for pool in threadpool_info() if pool["internal_api"] == "openblas")
+    machine_info["openblas"] = sorted({pool["architecture"] for pool in pools})
     machine_info["versions"] = {n: installed[n] for n in DISTRIBUTIONS if n in installed}
 
 

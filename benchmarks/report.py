@@ -90,19 +90,26 @@ def setting(machine: dict[str, Any]) -> str:
     versions = ", ".join(" ".join(pair) for pair in machine["versions"].items())
     return (
         f"{machine['cpu'].get('brand_raw', machine['machine'])}, "
-        f"instruction set {ours['isa']}, threads {ours['threads']}\n"
+        f"instruction set {ours['isa']}, threads {ours['threads']}, "
+        f"OpenBLAS kernels {' and '.join(machine.get('openblas', [])) or 'unknown'}\n"
         f"kmeansx {ours['version']}, Python {machine['python_version']}, {versions}"
     )
 
 
 def markdown(run: dict[str, Any]) -> str:
     sections: dict[str, Section] = defaultdict(lambda: defaultdict(dict))
+    notes: dict[str, list[str]] = defaultdict(list)  # results that are not a call's time
     for record in run["benchmarks"]:
-        if info := record["extra_info"]:  # empty if the test failed
+        info = record["extra_info"]
+        if "note" in info:
+            notes[record["group"]].append(f"- {info['note']}")
+        elif info:  # empty if the test failed
             sections[record["group"]][info["case"]][info["library"]] = record
     parts = []
     for title, section in sections.items():
         parts += [f"## {title}", table(section), summary(section)]
+    for title, lines in notes.items():
+        parts += [f"## {title}", "\n".join(lines)]
     return "\n\n".join(filter(None, [*parts, LEGEND, setting(run["machine_info"])]))
 
 
