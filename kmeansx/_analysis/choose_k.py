@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from kmeansx._analysis.choice import COLUMNS, Choice, doubts, pick_k
 from kmeansx._analysis.scores import Judge
 from kmeansx._analysis.sweep import Fits, Sweep
+from kmeansx._engine.source import MemorySource
 from kmeansx._estimators.kmeans import KMeans
-from kmeansx._estimators.parameters import (
+from kmeansx._input.arrays import check_enough_rows, checked_rows, to_matrix
+from kmeansx._input.parameters import (
     NONE,
     InvalidParameterError,
     check_parameters,
@@ -75,7 +77,8 @@ def choose_k(
     check_parameters("choose_k", rules, locals())
     asked = checked_ks(ks)
     model = KMeans(asked[0], metric=metric, refine=True, random_state=random_state)
-    source = model._open(X, sample_weight)
+    source = MemorySource(checked_rows(to_matrix(X, model), sample_weight, model._spherical))
+    check_enough_rows(source.shape[0], asked[0])
     tried = [k for k in asked if k <= source.shape[0]]
     random = random_stream(random_state)
     sweep = Sweep(source, tried, model.max_iter, model.tol, random)

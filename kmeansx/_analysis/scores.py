@@ -14,7 +14,7 @@ from kmeansx._analysis.separation import separation, unrounded
 from kmeansx._analysis.sweep import sq_gaps, sq_gaps_from
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
-from kmeansx._estimators.validation import to_matrix
+from kmeansx._input.arrays import to_matrix
 from kmeansx._typing import Doubles
 
 #: Separation is taken on at most this many rows, or this many for each cluster.

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from kmeansx import _core
 from kmeansx._analysis.cluster_distances import METRICS, Metric, own_and_nearest
-from kmeansx._estimators.parameters import (
+from kmeansx._input.arrays import check_size, refuse_masked, to_matrix
+from kmeansx._input.parameters import (
     CALLABLE,
     COUNT,
     NONE,
@@ -19,7 +19,6 @@ from kmeansx._estimators.parameters import (
     one_of,
     random_stream,
 )
-from kmeansx._estimators.validation import check_values, refuse_masked, to_matrix
 from kmeansx._typing import Data, Floating, Matrix, Seed
 
 SAMPLES_RULES: Rules = {"metric": (one_of(*METRICS), CALLABLE)}
@@ -102,8 +101,7 @@ def silhouette_score(
 
 def checked_input(X: Data, labels: ArrayLike, metric: Metric) -> tuple[Matrix, NDArray[Any]]:
     X = to_matrix(X)
-    if not max(float(X.max()), -float(X.min())) <= _core.LARGEST_VALUE:
-        check_values(X, "X")
+    check_size(X, "X")
     refuse_masked(labels, "labels")
     names = np.asarray(labels)
     if names.shape != X.shape[:1] or names.dtype.kind not in "iu":  # these checks are slow

@@ -13,13 +13,12 @@ import numpy as np
 from numpy.random import RandomState
 from scipy.special import entr
 
-from kmeansx._engine.lloyd import Result
+from kmeansx._engine.lloyd import Result, descend
+from kmeansx._engine.plusplus import plusplus
 from kmeansx._engine.refine import refine
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.seeding import STRATEGIES
 from kmeansx._engine.source import MemorySource
-from kmeansx._estimators.fitting import solve
-from kmeansx._estimators.starting import fit_start
+from kmeansx._input.starts import fit_start
 from kmeansx._typing import Doubles
 
 Fits = dict[int, Result]
@@ -166,7 +165,7 @@ class Sweep:
         return self._descend(merger.remaining(), self.max_iter)
 
     def _seed(self, k: int) -> Doubles:
-        return STRATEGIES["k-means++"](self.source.rows, k, self.random, None)
+        return plusplus(self.source.rows, k, self.random)
 
     def _halve(self, fit: Result) -> Doubles:
         """Two centers for each, a little toward and away from its farthest row.
@@ -185,5 +184,4 @@ class Sweep:
         return np.concatenate([fit.centers - nudges, fit.centers + nudges])
 
     def _descend(self, start: Doubles, max_iter: int) -> Result:
-        start = fit_start(start, self.source.dtype, self.source.spherical)
-        return solve(self.source, start, max_iter, self.tol, verbose=0)
+        return descend(self.source, fit_start(start, self.source), max_iter, self.tol)

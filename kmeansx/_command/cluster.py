@@ -25,10 +25,10 @@ from numpy.typing import NDArray
 from kmeansx._command import inputs, outputs
 from kmeansx._command.inputs import Moments, Scaling
 from kmeansx._command.options import Options
-from kmeansx._estimators.validation import standardized
 from kmeansx._files.files import Selection, at_row, locate
 from kmeansx._files.parquet import ParquetTable
 from kmeansx._files.table import BadRowError, Batch, Request
+from kmeansx._input.arrays import standardized
 from kmeansx._typing import Labels
 from kmeansx.dask import KMeans
 

@@ -15,10 +15,10 @@ from kmeansx._command.inputs import Scaling
 from kmeansx._command.model import Model
 from kmeansx._command.options import Options
 from kmeansx._engine.seeding import STRATEGIES
-from kmeansx._estimators import reading
-from kmeansx._estimators.validation import standardized
 from kmeansx._extras import require
 from kmeansx._files.files import Files, Selection
+from kmeansx._input import reading
+from kmeansx._input.arrays import standardized
 from kmeansx._typing import Floating
 
 
@@ -114,7 +114,9 @@ class ThisMachine:
     def new_model(self, k: int, init: Any, **parameters: Any) -> Model:
         memory = None if self.options.memory is None else self.budget.size
         init = "k-means++" if init is None else init
-        return Model(k, init=init, memory=memory, scratch=self.budget.folder, **parameters)
+        return Model(
+            n_clusters=k, init=init, memory=memory, scratch=self.budget.folder, **parameters
+        )
 
     def write_labels(self, model: Any) -> list[int]:
         options, labeled = self.options, self.data.roster.spread(model.labels_)

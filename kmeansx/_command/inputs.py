@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from kmeansx._command.options import Options
 from kmeansx._engine.scratch import Budget, ScratchFile, Spool, release, slices
-from kmeansx._estimators import reading
-from kmeansx._estimators.budget import to_budget, to_bytes
-from kmeansx._estimators.validation import standardized
 from kmeansx._files.files import Files, Selection
 from kmeansx._files.table import BATCH_BYTES, Batch
+from kmeansx._input import reading
+from kmeansx._input.arrays import standardized
+from kmeansx._input.budget import to_budget, to_bytes
 from kmeansx._typing import Doubles, Labels
 
 #: What Python, its libraries, and the readers and writers take, beside the budget for rows.

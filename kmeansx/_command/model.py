@@ -2,38 +2,32 @@
 
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from numpy.typing import NDArray
 
 import kmeansx
-from kmeansx._estimators.fitting import Fitting
-from kmeansx._estimators.parameters import NOT_NEGATIVE, check_parameters
-from kmeansx._typing import Doubles, Floating
+from kmeansx._estimators.search import Search
+from kmeansx._input.budget import is_large
+from kmeansx._input.parameters import NOT_NEGATIVE, check_parameters
+from kmeansx._input.sources import open_source
 
 
-class Model(Fitting):
+class Model(SimpleNamespace):
     """Takes the parameters of `KMeans`, and gets its attributes."""
 
+    init: Any
+    cluster_centers_: NDArray[Any]
     verbose, algorithm = 0, "lloyd"
-    cluster_centers_: Floating
-    n_features_in_: int
-    feature_names_in_: NDArray[Any]
-    offset_: Doubles
-    scale_: Doubles
-
-    def __init__(self, n_clusters: int, **parameters: Any) -> None:
-        vars(self).update(parameters, n_clusters=n_clusters)
-
-    def _check_parameters(self) -> None:
-        """click has checked the others, but lets NaN through."""
-        check_parameters("kmeansx fit", {"tol": (NOT_NEGATIVE,)}, vars(self))
 
     def fit(self, X: NDArray[Any]) -> None:
-        source = self._source(X, None)
-        if self._starts_as_blocks(source) and self.init == "k-means++":
+        # click has checked the others, but lets NaN through.
+        check_parameters("kmeansx fit", {"tol": (NOT_NEGATIVE,)}, vars(self))
+        source = open_source(X, None, self.metric == "cosine", self.memory, self.scratch)
+        if isinstance(self.init, str) and self.init == "k-means++" and is_large(X, self.memory):
             self.init = "k-means||"  # what runs, for the summary
-        result = self._search(source)
+        result = Search(self, source).best()
         if result.n_distinct < self.n_clusters:
             warnings.warn(
                 f"Only {result.n_distinct} clusters have rows: there may be too few "

@@ -8,8 +8,8 @@ import numpy as np
 
 from kmeansx._command import inputs, outputs, report
 from kmeansx._command.options import Options
-from kmeansx._estimators import reading
 from kmeansx._estimators.model_file import load
+from kmeansx._input import reading
 from kmeansx._typing import Labels
 
 

@@ -114,6 +114,9 @@ class BlockSource(ABC):
         weights = np.concatenate(filled)[order]
         return Rows(X[order], weights, exponent=first.exponent, spherical=self.spherical)
 
+    def rows_to_seed(self, any_size: bool = False) -> Rows | None:
+        return None
+
     def start(self, k: int) -> "BlockRun":
         return BlockRun(self, k)
 

@@ -39,6 +39,7 @@ class Lloyd:
         self.max_iter, self.tol = max_iter, tol
         self.run = source.start(len(start))
         self.n_iter = 0
+        self.is_settled = False  # whether the run's labels are those of `centers`
 
     def __iter__(self) -> Iterator[Step]:
         source, run = self.source, self.run
@@ -48,6 +49,7 @@ class Lloyd:
             means = run.sums.means(self.centers, source.dtype, source.spherical)
             if means.n_empty:
                 means = self._refill(means)
+            self.is_settled = n_changed == 0 and np.array_equal(means.centers, self.centers)
             self.centers, self.n_iter = means.centers, self.n_iter + 1
             if n_changed == 0:
                 stop = "labels"
@@ -57,12 +59,17 @@ class Lloyd:
                 stop = "max_iter"
             yield Step(self.n_iter, n_changed, means.sq_shift, stop)
 
+    def settle(self) -> Any:
+        """The labels that match the centers, which may take one more assignment."""
+        if not self.is_settled:
+            self.run.assign(self.centers)
+            self.is_settled = True
+        return self.run.labels
+
     def finish(self) -> Result:
-        """Assign the rows once more, so that the labels match the centers."""
-        run, k = self.run, len(self.centers)
-        run.assign(self.centers)
+        run, labels, k = self.run, self.settle(), len(self.centers)
         n_distinct = k if run.sums.all_have_weight() else int(np.count_nonzero(run.sizes()))
-        return Result(self.centers, run.labels, run.inertia(), self.n_iter, n_distinct)
+        return Result(self.centers, labels, run.inertia(), self.n_iter, n_distinct)
 
     def _refill(self, means: Means) -> Means:
         """Give empty clusters the farthest rows, or else the heaviest cluster's center."""
@@ -81,20 +88,26 @@ class Lloyd:
         return means._replace(sq_shift=float(np.square(centers - old).sum()))
 
 
+def descend(source: Source, start: Doubles, max_iter: int, tol: float = 0) -> Result:
+    """A run that nobody watches."""
+    lloyd = Lloyd(source, start, max_iter, tol)
+    for _ in lloyd:
+        pass
+    return lloyd.finish()
+
+
 def best_run(
-    source: Source,
-    starts: Iterable[Doubles],
-    solve: Callable[[Doubles], Result],
-) -> Result:
-    """A later run wins only with lower inertia, and a different partition."""
-    best = None
+    source: Source, starts: Iterable[Doubles], solve: Callable[[Doubles], Result]
+) -> tuple[Doubles, Result]:
+    """The winning start and its result. A later one needs less inertia, and a new partition."""
+    winner = best = None
     for start in starts:
         result = solve(start)
         if best is None or (
             result.inertia < best.inertia
             and not source.same_partition(result.labels, best.labels, len(start))
         ):
-            best = result
+            winner, best = start, result
         del result  # its labels would outlive the next run
-    assert best is not None
-    return best
+    assert winner is not None and best is not None
+    return winner, best

@@ -14,26 +14,25 @@ from numpy.typing import NDArray
 from kmeansx._engine.blocks import BlockSource
 from kmeansx._engine.rows import Rows, weight_exponent
 from kmeansx._engine.scratch import Budget, Shelf, Spool, block_rows, release, slices
-from kmeansx._engine.source import CHUNK_ROWS, Block, Merge, T
+from kmeansx._engine.source import CHUNK_ROWS, Block, Merge, T, is_renumbering
 from kmeansx._typing import Doubles, Labels, Matrix
 
 
 class LocalBlocks(BlockSource):
-    #: If set, opens all the rows at once, for a start that is drawn as in memory.
-    whole: Callable[[], Rows] | None = None
-
     def __init__(
         self,
         X: NDArray[Any],
         weights: Doubles | None,
         spherical: bool,
         budget: Budget,
+        is_large: bool,
         prepare: Callable[[Matrix, Doubles | None, int, bool], Rows],
     ) -> None:
         """`prepare` makes checked rows of a slice of X, given the arguments of `Rows`."""
         self.X, self.budget, self.block_rows = X, budget, block_rows(X, budget)
         self.blocks = Shelf(budget.size // 8, budget.folder, borrowed=X)
         exponent = 0 if weights is None else weight_exponent(weights.max())
+        self.open_whole = None if is_large else lambda: prepare(X, weights, exponent, spherical)
         summary = None
         for index, part in enumerate(slices(X, self.block_rows)):
             first = index * self.block_rows
@@ -69,6 +68,9 @@ class LocalBlocks(BlockSource):
 
         return shelf, self.fold(run_and_keep, merge, states)
 
+    def rows_to_seed(self, any_size: bool = False) -> Rows | None:
+        return self.open_whole() if self.open_whole else None
+
     def labels(self, states: Shelf) -> Labels:
         spool = Spool(min(self.budget.size // 8, 4 * self.shape[0]), self.budget.folder)
         for index in range(len(states)):
@@ -76,10 +78,6 @@ class LocalBlocks(BlockSource):
         return np.asarray(spool.finish())
 
     def same_partition(self, labels: Labels, others: Labels, k: int) -> bool:
-        def pairs() -> Iterator[tuple[Labels, Labels]]:
-            return zip(slices(labels, CHUNK_ROWS), slices(others, CHUNK_ROWS), strict=True)
-
-        renumbered = np.zeros(k, np.int32)
-        for own, other in pairs():
-            renumbered[own] = other
-        return all(np.array_equal(renumbered[own], other) for own, other in pairs())
+        return is_renumbering(
+            lambda: zip(slices(labels, CHUNK_ROWS), slices(others, CHUNK_ROWS), strict=True), k
+        )

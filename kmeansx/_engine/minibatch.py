@@ -1,14 +1,16 @@
 """Mini-batch k-means (Sculley 2010): running means, and when to stop updating them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.random import RandomState
 
 from kmeansx import _core
 from kmeansx._engine.rows import Rows
+from kmeansx._engine.sampling import RowSampler
 from kmeansx._typing import Doubles, Labels
 
 #: Light centers are looked for after this many rows a center.
@@ -46,21 +48,21 @@ class RunningMeans:
                 "for this model's float32 centers. Train it on float64 from the start."
             )
 
-    def count_batch(self, batch_size: int) -> bool:
-        """Count the coming batch, and say whether its step should look for light centers."""
+    def absorb(
+        self, batch: Rows, labels: Labels, batch_size: int, ratio: float, random: RandomState
+    ) -> int:
+        """Add the rows, as a batch of that size, and count the centers that are reassigned."""
         self.rows_seen += batch_size
         enough = ROWS_BETWEEN_REASSIGNMENTS * len(self.counts)
         is_due = self.rows_seen >= enough or not self.counts.all()
-        if is_due:
-            self.rows_seen = 0
-        return is_due
-
-    def absorb(self, batch: Rows, labels: Labels) -> None:
         rounded = None if self.centers is self.means else self.centers
-        unit = 2.0**batch.exponent
-        _core.absorb(batch.core, unit, labels, self.means, self.counts, rounded)
+        _core.absorb(batch.core, 2.0**batch.exponent, labels, self.means, self.counts, rounded)
+        if not is_due:
+            return 0
+        self.rows_seen = 0
+        return self._reassign_light(batch, ratio, random)
 
-    def reassign_light(self, batch: Rows, ratio: float, random: RandomState) -> int:
+    def _reassign_light(self, batch: Rows, ratio: float, random: RandomState) -> int:
         """Move the centers that hold little weight to rows of the batch; count them."""
         counts, heaviest = self.counts, self.counts.max()
         light = np.flatnonzero(counts < ratio * heaviest)
@@ -94,3 +96,44 @@ class Plateau:
             self.smoothed = self.smoothed * (1 - self.smoothing) + inertia * self.smoothing
         self.steps = 0 if self.smoothed < self.lowest else self.steps + 1
         self.lowest = min(self.lowest, self.smoothed)
+
+
+class Schedule(NamedTuple):
+    batch_size: int
+    most_steps: int
+    reassignment_ratio: float
+    tol: float  # on a step's summed squared shift; 0 turns it off
+    patience: float  # the steps without a new low in the smoothed inertia
+
+
+class BatchStep(NamedTuple):
+    number: int  # from 1
+    inertia: float  # of a row of the batch, before the update
+    smoothed: float
+    n_reassigned: int
+    stop: Literal["tolerance", "plateau"] | None
+
+
+def train(
+    state: RunningMeans, rows: Rows, schedule: Schedule, random: RandomState
+) -> Iterator[BatchStep]:
+    """Update `state` with batches that are drawn by weight."""
+    n, (size, most_steps, ratio, tol, patience) = rows.shape[0], schedule
+    sampler, plateau = RowSampler(n, rows.weights), Plateau(min(1, 2 * size / (n + 1)))
+    for number in range(1, most_steps + 1):
+        batch = rows.pick(sampler.draw(size, random), weighted=False)
+        before = state.centers.copy() if tol else None
+        labels = batch.nearest(state.centers)
+        inertia = batch.inertia(state.centers, labels) / size
+        n_reassigned = state.absorb(batch, labels, size, ratio, random)
+        step = BatchStep(number, inertia, inertia, n_reassigned, None)
+        if number > 1:  # the first batch's inertia is that of the start
+            plateau.record(inertia)
+            step = step._replace(smoothed=plateau.smoothed)
+            if before is not None and np.square(state.centers - before).sum() <= tol:
+                step = step._replace(stop="tolerance")
+            elif plateau.steps >= patience:
+                step = step._replace(stop="plateau")
+        yield step
+        if step.stop:
+            return

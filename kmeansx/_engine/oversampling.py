@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import PCG64, Generator, RandomState
 
-from kmeansx._engine.lloyd import Lloyd, Result
+from kmeansx._engine.lloyd import Result, descend
 from kmeansx._engine.plusplus import plusplus
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import Block, FarRows, MemorySource, Source, highest_rows, keeping
@@ -124,17 +124,12 @@ def find_candidates(source: Source, k: int, random: RandomState, tick: Tick | No
     return Rows(source.subset(indices).X, weights, spherical=source.spherical)
 
 
-def oversample(
-    source: Source, k: int, random: RandomState, tick: Tick | None = None
-) -> Doubles:
+def oversample(source: Source, k: int, random: RandomState, tick: Tick | None) -> Doubles:
     candidates = MemorySource(find_candidates(source, k, random, tick))
 
     def attempt() -> Result:
         start = plusplus(candidates.rows, k, random).astype(source.dtype).astype(np.float64)
-        lloyd = Lloyd(candidates, start, MOST_ITERATIONS, tol=0)
-        for _ in lloyd:
-            pass
-        return lloyd.finish()
+        return descend(candidates, start, MOST_ITERATIONS)
 
     affordable = source.shape[0] // (ROWS_PER_TRY * candidates.shape[0])
     tries = (attempt() for _ in range(min(1 + affordable, MOST_TRIES)))

@@ -8,13 +8,6 @@ from numpy.random import RandomState
 from kmeansx._typing import Doubles, Indices
 
 
-def check_drawable(size: int, available: int) -> None:
-    if available < size:
-        raise ValueError(
-            f"init='random' needs {size} rows of positive weight, but there are {available}."
-        )
-
-
 class RowSampler:
     def __init__(self, n: int, weights: Doubles | None) -> None:
         self.n, self.weights = n, weights
@@ -46,8 +39,7 @@ class RowSampler:
         return rows
 
     def draw_distinct(self, size: int, random: RandomState) -> Indices:
-        available = self.n if self.weights is None else np.count_nonzero(self.weights)
-        check_drawable(size, int(available))
+        """That many rows must have weight."""
         rows = np.array(list(dict.fromkeys(self.draw(size, random).tolist())))
         if len(rows) == size:
             return rows

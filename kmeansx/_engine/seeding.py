@@ -1,4 +1,5 @@
-"""The named init strategies. In memory, those that scikit-learn has draw as it does."""
+"""The named init strategies. Those that scikit-learn has draw as it does, unless the data
+is large: then they take a few passes over its blocks."""
 
 from collections.abc import Callable
 
@@ -7,23 +8,28 @@ from numpy.random import RandomState
 
 from kmeansx._engine.oversampling import dense_rows, draw_by_weight, oversample
 from kmeansx._engine.plusplus import plusplus
-from kmeansx._engine.rows import Rows
-from kmeansx._engine.sampling import RowSampler, check_drawable
-from kmeansx._engine.source import CHUNK_ROWS, Block, MemorySource, Source
+from kmeansx._engine.sampling import RowSampler
+from kmeansx._engine.source import CHUNK_ROWS, Block, Source
 from kmeansx._typing import Doubles, Tick
 
 Box = tuple[Doubles, Doubles]
 
 
-def random_rows(rows: Rows, k: int, random: RandomState, tick: Tick | None = None) -> Doubles:
+def greedy(source: Source, k: int, random: RandomState, tick: Tick | None) -> Doubles:
+    """k-means++ would take k passes over large data, so k-means|| stands in for it."""
+    if (rows := source.rows_to_seed()) is None:
+        return oversample(source, k, random, tick)
+    return plusplus(rows, k, random, tick)
+
+
+def random_rows(source: Source, k: int, random: RandomState, tick: Tick | None) -> Doubles:
+    if (available := source.summary.count) < k:
+        raise ValueError(
+            f"init='random' needs {k} rows of positive weight, but there are {available}."
+        )
+    if (rows := source.rows_to_seed()) is None:
+        return dense_rows(source, draw_by_weight(source, k, random))
     return rows.take(RowSampler(rows.shape[0], rows.weights).draw_distinct(k, random))
-
-
-def random_of_blocks(
-    source: Source, k: int, random: RandomState, tick: Tick | None = None
-) -> Doubles:
-    check_drawable(k, source.summary.count)
-    return dense_rows(source, draw_by_weight(source, k, random))
 
 
 def bounding_box(block: Block, state: None) -> Box:
@@ -54,26 +60,14 @@ def join_boxes(first: Box, second: Box) -> Box:
     return np.minimum(first[0], second[0]), np.maximum(first[1], second[1])
 
 
-def uniform(source: Source, k: int, random: RandomState, tick: Tick | None = None) -> Doubles:
+def uniform(source: Source, k: int, random: RandomState, tick: Tick | None) -> Doubles:
     low, high = source.fold(bounding_box, join_boxes)
     return low + (high - low) * random.random_sample((k, len(low)))
 
 
-def on_rows(strategy: Callable[..., Doubles]) -> Callable[..., Doubles]:
-    return lambda rows, *arguments: strategy(MemorySource(rows), *arguments)
-
-
-#: Each takes rows in memory, k, the random stream and, if wanted, a tick.
-STRATEGIES: dict[str, Callable[..., Doubles]] = {
-    "k-means++": plusplus,
-    "k-means||": on_rows(oversample),
-    "random": random_rows,
-    "uniform": on_rows(uniform),
-}
-#: The same for any source. k-means++ would take k passes, so k-means|| stands in for it.
-BLOCK_STRATEGIES: dict[str, Callable[[Source, int, RandomState, Tick | None], Doubles]] = {
-    "k-means++": oversample,
+STRATEGIES: dict[str, Callable[[Source, int, RandomState, Tick | None], Doubles]] = {
+    "k-means++": greedy,
     "k-means||": oversample,
-    "random": random_of_blocks,
+    "random": random_rows,
     "uniform": uniform,
 }

@@ -1,6 +1,6 @@
 """What the driver needs from a source of rows, and the source for rows in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
@@ -85,6 +85,13 @@ class Source(Protocol):
     def subset(self, indices: Indices) -> Rows:
         """These rows in memory, with their weights on the source's scale."""
 
+    def rows_to_seed(self, any_size: bool = False) -> Rows | None:
+        """All the rows at once, for a start that is drawn from them.
+
+        None for large data, even where memory happens to hold it: what is free must not
+        change a start. With `any_size`, rows that are in memory are always given.
+        """
+
     def start(self, k: int) -> Run: ...
 
     def fold(self, task: Callable[[Block, Any], T], merge: Merge[T], states: Any = None) -> T:
@@ -121,9 +128,18 @@ def highest_rows(scores: Doubles, labels: Labels, count: int, above: float) -> F
     return far
 
 
+def is_renumbering(parts: Callable[[], Iterable[tuple[Labels, Labels]]], k: int) -> bool:
+    """Whether rows that share a label in one labeling share one in the other."""
+    renumbered = np.zeros(k, np.int32)
+    for labels, others in parts():
+        renumbered[labels] = others
+    return all(np.array_equal(renumbered[labels], others) for labels, others in parts())
+
+
 class MemoryRun:
     def __init__(self, rows: Rows, grid: Grid, k: int) -> None:
         self.rows, self.k = rows, k
+        self.centers: Doubles = np.empty((0, rows.shape[1]))  # of the last step
         self.assignment = Assignment(rows)
         self.labels = self.assignment.labels
         self.sums = Sums.zeros(grid, k, rows.shape[1])
@@ -143,14 +159,19 @@ class MemoryRun:
 
 
 class MemorySource:
-    def __init__(self, rows: Rows, summary: Summary | None = None) -> None:
+    def __init__(
+        self, rows: Rows, summary: Summary | None = None, *, is_large: bool = False
+    ) -> None:
         """The `summary` of a data set saves a pass over rows that are part of it."""
-        self.rows, self.summary = rows, summary or rows.summary
+        self.rows, self.summary, self.is_large = rows, summary or rows.summary, is_large
         self.shape, self.dtype, self.spherical = rows.shape, rows.dtype, rows.spherical
         self.grid = Grid.covering(self.summary)
 
     def subset(self, indices: Indices) -> Rows:
         return self.rows.subset(indices)
+
+    def rows_to_seed(self, any_size: bool = False) -> Rows | None:
+        return self.rows if any_size or not self.is_large else None
 
     def start(self, k: int) -> MemoryRun:
         return MemoryRun(self.rows, self.grid, k)
@@ -164,6 +185,4 @@ class MemorySource:
         return task(Block(self.rows, 0), states)
 
     def same_partition(self, labels: Labels, others: Labels, k: int) -> bool:
-        renumbered = np.zeros(k, np.int32)
-        renumbered[labels] = others
-        return np.array_equal(renumbered[labels], others)
+        return is_renumbering(lambda: [(labels, others)], k)

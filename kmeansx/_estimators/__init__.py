@@ -1,4 +1,4 @@
-"""The scikit-learn estimators: they validate, call the engine, and publish its results.
+"""The scikit-learn interface: it has the input checked, calls the engine, and publishes.
 
-Pickles name the modules of the estimator classes, so those must not move.
+Pickles name the modules of public classes and functions, so those must not move.
 """

@@ -15,20 +15,19 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kmeansx._engine.rows import Rows
-from kmeansx._estimators.parameters import Rules, check_parameters
-from kmeansx._estimators.starting import Starting
-from kmeansx._estimators.validation import (
+from kmeansx._input.arrays import (
     naming_bad_values,
     standardized,
     to_centers,
     to_matrix,
     to_weights,
 )
+from kmeansx._input.parameters import Rules, check_parameters
 from kmeansx._typing import Data, Doubles, Floating, Labels, Matrix
 
 
 class BaseKMeans(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator, Starting
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
 ):
     _rules: ClassVar[Rules]
 

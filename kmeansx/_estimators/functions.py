@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from kmeansx._engine.plusplus import plusplus_indices
-from kmeansx._estimators import parameters
 from kmeansx._estimators.kmeans import KMeans
-from kmeansx._estimators.parameters import COUNT, NONE, check_parameters, random_stream
-from kmeansx._estimators.starting import Init, check_enough_rows, checked_rows
-from kmeansx._estimators.validation import to_matrix
+from kmeansx._input import parameters
+from kmeansx._input.arrays import check_enough_rows, checked_rows, to_matrix
+from kmeansx._input.parameters import COUNT, NONE, check_parameters, random_stream
+from kmeansx._input.starts import Init
 from kmeansx._typing import Data, Floating, Indices, Labels, Seed
 
 K_MEANS_RULES = {**parameters.LLOYD_RULES, "return_n_iter": parameters.BOOLEAN}

@@ -13,16 +13,18 @@ from sklearn.utils.validation import check_is_fitted
 from kmeansx._engine.lloyd import Result
 from kmeansx._engine.scratch import block_rows, slices
 from kmeansx._engine.source import Source
-from kmeansx._estimators import large, parameters, reading
 from kmeansx._estimators.base import BaseKMeans
-from kmeansx._estimators.budget import to_budget
-from kmeansx._estimators.fitting import Fitting
-from kmeansx._estimators.parameters import BOOLEAN, LLOYD_RULES, NONE, Rules
-from kmeansx._estimators.starting import Init
+from kmeansx._estimators.parts import add_scores, join_labels
+from kmeansx._estimators.search import Search
+from kmeansx._input import parameters, reading
+from kmeansx._input.budget import is_large, to_budget
+from kmeansx._input.parameters import BOOLEAN, LLOYD_RULES, NONE, Rules
+from kmeansx._input.sources import open_source
+from kmeansx._input.starts import Init
 from kmeansx._typing import Data, Floating, Labels, Seed
 
 
-class KMeans(Fitting, BaseKMeans):
+class KMeans(BaseKMeans):
     """K-means clustering by Lloyd's algorithm, with exact and reproducible results.
 
     Parameters
@@ -140,7 +142,7 @@ class KMeans(Fitting, BaseKMeans):
         if reading.is_files(X):
             return self._fit_files(X, sample_weight)
         source = self._source(X, sample_weight)
-        return self._publish(X, source, self._search(source))
+        return self._publish(X, source, Search(self, source).best())
 
     def predict(self, X: Data) -> Labels:
         """The nearest center to each row; the lowest index on ties."""
@@ -148,13 +150,22 @@ class KMeans(Fitting, BaseKMeans):
             return super().predict(X)
         plain = self._for_parts()
         labels = (plain.predict(part) for part in parts)
-        return large.join_labels(labels, to_budget(self.memory, self.scratch))
+        return join_labels(labels, to_budget(self.memory, self.scratch))
 
     def score(self, X: Data, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the weighted sum of squared distances to the nearest centers."""
         if (parts := self._in_parts(X)) is None:
             return super().score(X, y, sample_weight)
-        return large.add_scores(self._for_parts(), parts, sample_weight)
+        return add_scores(self._for_parts(), parts, sample_weight)
+
+    @property
+    def _spherical(self) -> bool:
+        return self.metric == "cosine"
+
+    def _source(self, X: Data, sample_weight: ArrayLike | None) -> Source:
+        """Check the parameters and the input. A subclass may supply another source."""
+        self._check_parameters()
+        return open_source(X, sample_weight, self._spherical, self.memory, self.scratch, self)
 
     def _distances(self, X: Data) -> Floating:
         if (parts := self._in_parts(X)) is None:
@@ -167,7 +178,7 @@ class KMeans(Fitting, BaseKMeans):
             check_is_fitted(self)
             selection = reading.select_for(self, reading.to_files(X))
             return (batch.values for batch in reading.read(selection, self.progress))
-        if large.has_budget(X, self.memory) and large.is_large(X, self.memory):
+        if is_large(X, self.memory):
             return slices(X, block_rows(X, to_budget(self.memory, self.scratch)))
         return None
 

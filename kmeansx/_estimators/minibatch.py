@@ -8,15 +8,32 @@ import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
-from kmeansx._engine.minibatch import Plateau, RunningMeans, total_weight
+from kmeansx._engine.minibatch import BatchStep, RunningMeans, Schedule, total_weight, train
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sampling import RowSampler
-from kmeansx._estimators import parameters
+from kmeansx._engine.source import MemorySource
 from kmeansx._estimators.base import BaseKMeans
-from kmeansx._estimators.parameters import COUNT, NONE, Rules, random_stream
-from kmeansx._estimators.starting import Init, check_enough_rows, checked_rows
-from kmeansx._estimators.validation import to_matrix
+from kmeansx._input import parameters
+from kmeansx._input.arrays import check_enough_rows, checked_rows, to_matrix
+from kmeansx._input.parameters import COUNT, NONE, Rules, random_stream
+from kmeansx._input.starts import Init, count_starts, draw_start
 from kmeansx._typing import Data, Doubles, Seed
+
+REASONS = {"tolerance": "small centers change", "plateau": "lack of improvement in inertia"}
+
+
+def report_reassigned(count: int) -> None:
+    if count:
+        print(f"[MiniBatchKMeans] Reassigning {count} cluster centers.")
+
+
+def report_step(step: BatchStep, most_steps: int) -> None:
+    report_reassigned(step.n_reassigned)
+    place = f"step {step.number}/{most_steps}"
+    ewa = f", ewa inertia: {step.smoothed}" if step.number > 1 else ""
+    print(f"Minibatch {place}: mean batch inertia: {step.inertia}{ewa}")
+    if step.stop:
+        print(f"Converged ({REASONS[step.stop]}) at {place}")
 
 
 class MiniBatchKMeans(BaseKMeans):
@@ -118,15 +135,24 @@ class MiniBatchKMeans(BaseKMeans):
         n = rows.shape[0]
         batch_size, init_size = self._choose_sizes(n)
         random = random_stream(self.random_state)
-        start = self._best_start(rows, init_size, self._count_starts(default=3), random)
+        start = self._best_start(rows, init_size, count_starts(self, default=3), random)
         state = RunningMeans.starting_at(start, rows.dtype)
-        n_steps, mean_inertia = self._train(state, rows, batch_size, random)
+        schedule = Schedule(
+            batch_size,
+            most_steps=int(self.max_iter) * n // batch_size,
+            reassignment_ratio=self.reassignment_ratio,
+            tol=self.tol * rows.summary.variance,
+            patience=np.inf if self.max_no_improvement is None else self.max_no_improvement,
+        )
+        for step in train(state, rows, schedule, random):
+            if self.verbose:
+                report_step(step, schedule.most_steps)
 
         self._publish(X, rows, state, reset=True)
-        self._batch_size, self._stream, self.n_steps_ = batch_size, None, n_steps
-        self.n_iter_ = -(-n_steps * batch_size // n)
+        self._batch_size, self._stream, self.n_steps_ = batch_size, None, step.number
+        self.n_iter_ = -(-step.number * batch_size // n)
         if not self.compute_labels:
-            self.inertia_ = mean_inertia * total_weight(rows)
+            self.inertia_ = step.smoothed * total_weight(rows)
         return self
 
     def partial_fit(
@@ -139,7 +165,7 @@ class MiniBatchKMeans(BaseKMeans):
         if is_first:
             rows = checked_rows(to_matrix(X, self), sample_weight)
             batch_size, init_size = self._choose_sizes(rows.shape[0])
-            self._count_starts(default=1)  # for its warning: there is only ever one start
+            count_starts(self, default=1)  # for its warning: there is only ever one start
             start = self._sampled_start(rows, init_size, random)
             state = RunningMeans.starting_at(start, rows.dtype)
         else:
@@ -147,7 +173,10 @@ class MiniBatchKMeans(BaseKMeans):
             rows, batch_size = checked_rows(matrix, sample_weight), self._batch_size
             state = self._resume(centers)
         state.check_room(rows)
-        self._step(state, rows, batch_size, random, measure=False)
+        labels = rows.nearest(state.centers)
+        n_reassigned = state.absorb(rows, labels, batch_size, self.reassignment_ratio, random)
+        if self.verbose:
+            report_reassigned(n_reassigned)
 
         self._publish(X, rows, state, reset=is_first)
         self._batch_size, self._stream = batch_size, random
@@ -188,7 +217,7 @@ class MiniBatchKMeans(BaseKMeans):
         if lacks_weight and size < n and isinstance(self.init, str):
             drawn = RowSampler(n, rows.weights).draw(size, random)
             sample = rows.subset(drawn, weighted=False)
-        return self._draw_start(sample, k, random)
+        return draw_start(self.init, MemorySource(sample), k, random)
 
     def _best_start(self, rows: Rows, size: int, count: int, random: RandomState) -> Doubles:
         """The start with the lowest inertia on one more sample; the earliest on ties."""
@@ -199,7 +228,7 @@ class MiniBatchKMeans(BaseKMeans):
 
         def attempt(number: int) -> tuple[float, Doubles]:
             if self.verbose:
-                print(f"Init {number}/{count} with method {self.init}")
+                print(f"Init {number}/{count} with method {self.init!s}")
             start = self._sampled_start(rows, size, random)
             inertia = judge.inertia(start, judge.nearest(start))
             if self.verbose:
@@ -207,55 +236,6 @@ class MiniBatchKMeans(BaseKMeans):
             return inertia, start
 
         return min(map(attempt, range(1, count + 1)), key=itemgetter(0))[1]
-
-    def _train(
-        self, state: RunningMeans, rows: Rows, batch_size: int, random: RandomState
-    ) -> tuple[int, float]:
-        """The steps taken, and the smoothed inertia of a row."""
-        n = rows.shape[0]
-        sampler, tol = RowSampler(n, rows.weights), self.tol * rows.summary.variance
-        plateau = Plateau(smoothing=min(1, 2 * batch_size / (n + 1)))
-        most_steps = int(self.max_iter) * n // batch_size
-        patience = np.inf if self.max_no_improvement is None else self.max_no_improvement
-
-        for step in range(1, most_steps + 1):
-            batch = rows.pick(sampler.draw(batch_size, random), weighted=False)
-            before = state.centers.copy() if tol else None
-            inertia = self._step(state, batch, batch_size, random, measure=True) / batch_size
-            if step > 1:  # the first batch's inertia is that of the start
-                plateau.record(inertia)
-            if self.verbose:
-                ewa = f", ewa inertia: {plateau.smoothed}" if step > 1 else ""
-                print(f"Minibatch step {step}/{most_steps}: mean batch inertia: {inertia}{ewa}")
-            if step == 1:
-                continue
-            if before is not None and np.square(state.centers - before).sum() <= tol:
-                reason = "small centers change"
-            elif plateau.steps >= patience:
-                reason = "lack of improvement in inertia"
-            else:
-                continue
-            if self.verbose:
-                print(f"Converged ({reason}) at step {step}/{most_steps}")
-            break
-        return step, plateau.smoothed if step > 1 else inertia
-
-    def _step(
-        self,
-        state: RunningMeans,
-        batch: Rows,
-        batch_size: int,
-        random: RandomState,
-        measure: bool,
-    ) -> float:
-        """Returns the batch's inertia before the update, if asked to measure it."""
-        is_due, labels = state.count_batch(batch_size), batch.nearest(state.centers)
-        inertia = batch.inertia(state.centers, labels) if measure else 0.0
-        state.absorb(batch, labels)
-        moved = is_due and state.reassign_light(batch, self.reassignment_ratio, random)
-        if moved and self.verbose:
-            print(f"[MiniBatchKMeans] Reassigning {moved} cluster centers.")
-        return inertia
 
     def _resume(self, centers: Doubles) -> RunningMeans:
         """A copy of the stored state, with any centers that the user has replaced."""

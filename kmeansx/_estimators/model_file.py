@@ -11,9 +11,9 @@ import numpy as np
 
 import kmeansx
 from kmeansx._estimators.base import BaseKMeans
-from kmeansx._estimators.parameters import is_array_like
-from kmeansx._estimators.validation import to_centers
 from kmeansx._files.whole import whole_file
+from kmeansx._input.arrays import to_centers
+from kmeansx._input.parameters import is_array_like
 
 FORMAT, VERSION = "kmeansx model", 1
 REQUIRED = {

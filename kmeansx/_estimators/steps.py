@@ -1,19 +1,19 @@
 """A KMeans fit, one iteration at a time."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmeansx._engine.lloyd import Lloyd, Result, best_run
-from kmeansx._engine.refine import refine
+from kmeansx._engine.lloyd import Lloyd, Result, best_run, descend
 from kmeansx._engine.rows import Rows
-from kmeansx._estimators.fitting import solve
+from kmeansx._engine.source import MemorySource
 from kmeansx._estimators.kmeans import KMeans
-from kmeansx._estimators.parameters import random_stream
-from kmeansx._typing import Data, Doubles, Floating, Labels
+from kmeansx._estimators.search import Search
+from kmeansx._input.arrays import checked_rows, to_matrix
+from kmeansx._typing import Data, Floating, Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +57,16 @@ class Walk:
     """An iterator over the steps of a fit; see `steps`."""
 
     def __init__(self, model: KMeans, X: Data, sample_weight: ArrayLike | None) -> None:
+        model._check_parameters()
         self._model, self._X = model, X
-        self._source = model._open(X, sample_weight)
-        self._random = random_stream(model.random_state)
-        self._tol = model.tol * self._source.summary.variance
-        self._lloyd = Lloyd(self._source, self._winning_start(), model.max_iter, self._tol)
+        rows = checked_rows(to_matrix(X, model), sample_weight, model._spherical)
+        self._source = source = MemorySource(rows)
+        self._search = search = Search(model, source, stacklevel=4)
+        start, *others = (search.draw() for _ in range(search.n_starts))
+        if others:
+            solve = partial(descend, source, max_iter=model.max_iter, tol=search.tol)
+            start = best_run(source, [start, *others], solve)[0]
+        self._lloyd = Lloyd(source, start, model.max_iter, search.tol)
         self._iterations = iter(self._lloyd)
         self._is_over = False
 
@@ -87,10 +92,7 @@ class Walk:
             source.rows,
         )
         if taken.stop:
-            result = lloyd.finish()
-            if self._model.refine:
-                result = refine(source, result, self._model.max_iter, self._random)
-            self._end(result)
+            self._end(self._search.refined(lloyd.finish()))
         return step
 
     def stop(self) -> KMeans:
@@ -103,24 +105,6 @@ class Walk:
     def _end(self, result: Result) -> None:
         self._is_over = True
         self._model._publish(self._X, self._source, result)
-
-    def _winning_start(self) -> Doubles:
-        model, source = self._model, self._source
-        starts = [
-            model._draw_start(source.rows, model.n_clusters, self._random)
-            for _ in range(model._count_starts(default=10))
-        ]
-        if len(starts) == 1:
-            return starts[0]
-        ends = []
-
-        def run(start: Doubles) -> Result:
-            result = solve(source, start, model.max_iter, self._tol, verbose=0)
-            ends.append(result.centers)
-            return result
-
-        winner = best_run(source, starts, run).centers
-        return next(start for start, end in zip(starts, ends, strict=True) if end is winner)
 
 
 def steps(model: KMeans, X: Data, sample_weight: ArrayLike | None = None) -> Walk:

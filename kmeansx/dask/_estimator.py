@@ -12,8 +12,8 @@ from dask.base import is_dask_collection
 from kmeansx._engine.lloyd import Result
 from kmeansx._engine.source import Block, Source
 from kmeansx._estimators import kmeans as local
-from kmeansx._estimators import reading
-from kmeansx._estimators.starting import Init, check_enough_rows
+from kmeansx._input import reading
+from kmeansx._input.starts import Init
 from kmeansx._typing import Data, Doubles, Seed
 from kmeansx.dask._inputs import open_source, stand_in, whole_rows
 from kmeansx.dask._lazy import apply_lazily
@@ -162,7 +162,6 @@ class KMeans(LazyTransforms, local.KMeans):
         self._refuse_local_options()
         source = open_source(X, sample_weight, self._spherical)
         source.summary.check_scale()
-        check_enough_rows(source.shape[0], self.n_clusters)
         return source
 
     def _publish(self, X: Data, source: Source, result: Result) -> Self:

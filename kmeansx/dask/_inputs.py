@@ -8,12 +8,10 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
-from sklearn.utils import check_array
 
 from kmeansx._engine.rows import weight_exponent
 from kmeansx._engine.source import Block
-from kmeansx._estimators.large import block_of
-from kmeansx._estimators.validation import refuse_masked, refuse_negative, to_matrix, to_weights
+from kmeansx._input.arrays import checked_block, read_weights, to_matrix, to_weights
 from kmeansx._typing import Data, Doubles, Matrix
 from kmeansx.dask._pieces import Pieces
 from kmeansx.dask._source import DaskSource
@@ -60,16 +58,6 @@ def shape_of(matrix: Matrix | None) -> tuple[int, ...]:
     return (0,) if matrix is None else matrix.shape
 
 
-def read_weights(chunk: Data, first: int) -> Doubles:
-    """A block may have no weight at all."""
-    refuse_masked(chunk, "sample_weight")
-    weights: Doubles = check_array(
-        chunk, dtype=np.float64, ensure_2d=False, input_name="sample_weight"
-    )
-    refuse_negative(weights, first)
-    return weights
-
-
 def spread_weights(sample_weight: Any, lengths: list[int]) -> Any:
     """The weights, as an array with chunks of these lengths."""
     n = sum(lengths)
@@ -97,7 +85,7 @@ def prepare(
     exponent: int,
     spherical: bool,
 ) -> Block:
-    return Block(block_of(matrix, weights, exponent, spherical), first)
+    return Block(checked_block(matrix, weights, exponent, spherical), first)
 
 
 def open_source(X: Data, sample_weight: Any, spherical: bool) -> DaskSource:

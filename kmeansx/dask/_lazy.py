@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from kmeansx._estimators.validation import to_matrix
+from kmeansx._input.arrays import to_matrix
 from kmeansx._typing import Data, Matrix
 from kmeansx.dask._inputs import is_frame, stand_in
 from kmeansx.dask._pieces import on_one_thread

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kmeansx._analysis.choice import SIGNIFICANT, Choice
 from kmeansx._analysis.silhouette import silhouette_samples
-from kmeansx._estimators.validation import to_matrix
+from kmeansx._input.arrays import to_matrix
 from kmeansx._typing import Data
 from kmeansx.plot._style import COLORS, MOST_NUMBERED, axes_or_new, panels_or_new
 from kmeansx.plot._view import fitted_centers, is_cosine, model_rows, pick_rows, sample_note

@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 from kmeansx._estimators.kmeans import KMeans
 from kmeansx._estimators.steps import steps as walk
-from kmeansx._estimators.validation import to_matrix
+from kmeansx._input.arrays import to_matrix
 from kmeansx._typing import Data, Doubles, Labels
 from kmeansx.plot._style import (
     assign_styles,

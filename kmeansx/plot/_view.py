@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from kmeansx._engine.rows import Rows
-from kmeansx._estimators.parameters import COUNT, check_parameters
-from kmeansx._estimators.validation import standardized, to_matrix
+from kmeansx._input.arrays import standardized, to_matrix
+from kmeansx._input.parameters import COUNT, check_parameters
 from kmeansx._typing import Data, Doubles, Floating, Indices, Labels, Matrix
 from kmeansx.plot._style import counted, plain_text
 

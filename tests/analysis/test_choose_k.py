@@ -120,7 +120,7 @@ def test_the_fits_are_as_good_as_ten_restarts():
 
 
 def test_a_fit_that_ends_above_the_one_below_is_made_again():
-    source = KMeans(1)._open(FIVE, None)
+    source = KMeans(1)._source(FIVE, None)
     sweep = Sweep(source, [3, 5, 8], 300, 1e-4, np.random.RandomState(0))
     fits = sweep.fit_all()
     fits[8] = fits[8]._replace(inertia=np.inf)

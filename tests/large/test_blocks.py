@@ -12,7 +12,7 @@ from kmeansx import KMeans
 from kmeansx._engine.blocks import BlockSource
 from kmeansx._engine.local_blocks import LocalBlocks
 from kmeansx._engine.source import Block
-from kmeansx._estimators.large import block_of
+from kmeansx._input.sources import prepare
 from tests.support.checks import assert_consistent
 from tests.support.data import blobs, rng
 from tests.support.fitting import fit_from, fit_seeded
@@ -131,7 +131,7 @@ class Shipped(BlockSource):
     """Pickles all that a cluster would send, and runs each task twice."""
 
     def __init__(self, X, cuts, spherical):
-        parts = [block_of(X[a:b], None, 0, spherical) for a, b in pairwise(cuts)]
+        parts = [prepare(X[a:b], None, 0, spherical) for a, b in pairwise(cuts)]
         self.blocks = [ship(Block(rows, a)) for rows, a in zip(parts, cuts, strict=False)]
         summary = reduce(lambda a, b: a + b, (rows.summary for rows in parts))
         super().__init__(X.shape, parts[0].dtype, spherical, summary)

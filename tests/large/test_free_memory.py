@@ -8,7 +8,8 @@ import pytest
 
 from kmeansx import KMeans
 from kmeansx._engine.local_blocks import LocalBlocks
-from kmeansx._estimators import budget, large, reading
+from kmeansx._estimators import parts
+from kmeansx._input import budget, reading
 from tests.large.test_blocks import assert_same_fit
 from tests.support.data import blobs
 from tests.support.fitting import fit_seeded
@@ -27,7 +28,7 @@ def data(request, tmp_path):
 
 
 def set_free(monkeypatch, size):
-    for module in (budget, large, reading):
+    for module in (budget, parts, reading):
         monkeypatch.setattr(module, "free_bytes", lambda: size)
 
 
@@ -43,7 +44,7 @@ def test_ordinary_data_starts_as_an_array_does(monkeypatch, data, init):
 @pytest.mark.parametrize("init", ["k-means++", "random"])
 @pytest.mark.parametrize("free", [60_000, 10**8])
 def test_large_data_starts_as_blocks_do(monkeypatch, data, init, free):
-    monkeypatch.setattr(large, "ORDINARY", 1000)
+    monkeypatch.setattr(budget, "ORDINARY", 1000)
     set_free(monkeypatch, free)
     options = {"init": init, "n_init": 1, "random_state": 0, "max_iter": 1}
     expected = KMeans(6, memory=60_000, **options).fit(X)

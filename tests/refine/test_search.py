@@ -7,10 +7,9 @@ from scipy import sparse
 from sklearn.datasets import load_iris, make_blobs
 
 from kmeansx import KMeans, _core
-from kmeansx._engine.lloyd import Lloyd
+from kmeansx._engine.lloyd import Lloyd, descend
 from kmeansx._engine.plusplus import plusplus
 from kmeansx._engine.refine import refine
-from kmeansx._engine.refine.descent import descend
 from kmeansx._engine.refine.shortlists import shortlists
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource

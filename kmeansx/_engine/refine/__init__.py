@@ -2,16 +2,17 @@
 
 from numpy.random import RandomState
 
-from kmeansx._engine.lloyd import Result
+from kmeansx._engine.lloyd import Result, descend
 from kmeansx._engine.refine.breathing import breathe
-from kmeansx._engine.refine.descent import centers_of, descend
 from kmeansx._engine.refine.line import optimal_labels
-from kmeansx._engine.refine.moves import suits_swaps, suits_sweeps, swap, sweep
+from kmeansx._engine.refine.moves import centers_of, suits_swaps, suits_sweeps, swap, sweep
 from kmeansx._engine.source import MemorySource
 from kmeansx._typing import Doubles
 
 #: On less data, the calls that a breath makes cost more than the swaps that it saves.
 FEWEST_BREATHING_VALUES = 20_000
+#: Lloyd's iteration ends by itself; this only guards against a cycle made by rounding.
+UNTIL_FIXED = 10_000
 
 
 def refine(source: MemorySource, plain: Result, max_iter: int, random: RandomState) -> Result:
@@ -20,7 +21,7 @@ def refine(source: MemorySource, plain: Result, max_iter: int, random: RandomSta
     `max_iter` bounds each Lloyd run of the search, but not the last.
     """
     for start in search(source, plain, max_iter, random), plain.centers:
-        result = descend(source, start)
+        result = descend(source, start, UNTIL_FIXED)
         if result.inertia <= plain.inertia:
             return result._replace(n_iter=plain.n_iter)
     return plain  # a fixed point already, to the rounding of the inertia

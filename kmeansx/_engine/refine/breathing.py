@@ -9,8 +9,7 @@ import math
 import numpy as np
 from numpy.random import RandomState
 
-from kmeansx._engine.lloyd import Result
-from kmeansx._engine.refine.descent import descend
+from kmeansx._engine.lloyd import Result, descend
 from kmeansx._engine.refine.shortlists import shortlists
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource

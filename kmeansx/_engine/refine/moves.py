@@ -4,12 +4,12 @@ import numpy as np
 from numpy.random import RandomState
 
 from kmeansx import _core
-from kmeansx._engine.lloyd import Result
-from kmeansx._engine.refine.descent import centers_of, descend
+from kmeansx._engine.lloyd import Result, descend
 from kmeansx._engine.refine.shortlists import shortlists
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
-from kmeansx._typing import Doubles
+from kmeansx._engine.sums import Sums
+from kmeansx._typing import Doubles, Labels
 
 SHORTLIST, MOST_SWEEPS = 5, 30
 #: The shortlists are drawn up again while a round gains this share.
@@ -19,6 +19,13 @@ MOST_SWAPPED_SIZE, MOST_SWEPT_SIZE = 500, 2000
 #: Swaps suit this many rows of two columns; and a few rows whatever the clusters' size.
 MOST_SWAPPED_ROWS, FEW_ROWS = 50_000, 10_000
 FAILURES_PER_CLUSTER = 10
+
+
+def centers_of(source: MemorySource, labels: Labels, old: Doubles) -> Doubles:
+    """An empty cluster keeps its `old` center."""
+    sums = Sums.zeros(source.grid, *old.shape)
+    sums.move(source.rows, np.full_like(labels, -1), labels)
+    return sums.means(old, source.dtype, source.spherical).centers
 
 
 def sweep(source: MemorySource, best: Result, max_iter: int) -> Result:

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmeansx._engine.scratch import Budget, Spool, working_bytes
-from kmeansx._estimators.budget import free_bytes
-from kmeansx._estimators.progress import ticking
 from kmeansx._files.files import DATA_NAME, Files, Selection, listed
 from kmeansx._files.npy import NpyTable
 from kmeansx._files.table import Batch
+from kmeansx._input.budget import free_bytes
+from kmeansx._progress import ticking
 from kmeansx._typing import Data
 
 Model = TypeVar("Model")
@@ -59,10 +59,7 @@ def select_for(model: Any, files: Files, id_column: str | None = None) -> Select
 
 
 def read(selection: Selection, progress: bool, skip_bad: bool = False) -> Iterator[Batch]:
-    if not progress:
-        yield from selection.batches(skip_bad)
-        return
-    with ticking("Reading") as tick:
+    with ticking("Reading", progress) as tick:
         yield from selection.batches(skip_bad, tick)
 
 

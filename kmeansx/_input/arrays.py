@@ -1,4 +1,4 @@
-"""Turns what users pass into what the engine reads. The core checks the values."""
+"""Rows, weights and centers, as the engine reads them. The core checks the values of X."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from kmeansx import _core
-from kmeansx._estimators.sparse import check_array, issparse, to_csr
+from kmeansx._engine.rows import Rows
+from kmeansx._input.sparse import check_array, issparse, to_csr
 from kmeansx._typing import Data, Doubles, Matrix
 
 #: The dtypes that the core reads as they are. Others are converted to the first.
@@ -58,12 +59,25 @@ def to_matrix(X: Data, estimator: object = None) -> Matrix:
     return rows
 
 
-def refuse_negative(weights: Doubles, first_row: int = 0) -> None:
+def read_weights(values: Any, first_row: int = 0) -> Doubles:
+    """The weights of some rows, which may all be zero."""
+    is_plain = type(values) is np.ndarray and values.dtype == np.float64 and values.ndim == 1
+    if not (is_plain and len(values) and np.isfinite(values).all()):  # these checks are slow
+        refuse_masked(values, "sample_weight")
+        values = check_array(
+            values, dtype=np.float64, ensure_2d=False, input_name="sample_weight"
+        )
+    weights: Doubles = values
+    if weights.ndim != 1:
+        raise ValueError(
+            f"Sample weights must be 1D array or scalar, got {weights.ndim}D array."
+        )
     if weights.min() < 0:
         raise ValueError(
             "Negative values in data passed to `sample_weight`: row "
             f"{first_row + weights.argmin()} has weight {weights.min()}."
         )
+    return weights
 
 
 def to_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
@@ -71,17 +85,9 @@ def to_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
         return None
     if isinstance(sample_weight, Real):
         sample_weight = np.full(n_samples, sample_weight, np.float64)
-    refuse_masked(sample_weight, "sample_weight")
-    weights: Doubles = check_array(
-        sample_weight, dtype=np.float64, ensure_2d=False, input_name="sample_weight"
-    )
-    if weights.ndim != 1:
-        raise ValueError(
-            f"Sample weights must be 1D array or scalar, got {weights.ndim}D array."
-        )
+    weights = read_weights(sample_weight)
     if weights.shape != (n_samples,):
         raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_samples,)}!")
-    refuse_negative(weights)
     if not weights.any():
         raise ValueError("Sample weights must contain at least one non-zero number.")
     return weights
@@ -93,10 +99,8 @@ def to_centers(centers: Any, name: str) -> Doubles:
         refuse_masked(centers, name)
         centers = centers.toarray() if issparse(centers) else centers
         centers = check_array(centers, dtype=np.float64, input_name=name)
+    check_size(centers, name)
     values: Doubles = np.require(centers, np.float64, ["C", "A"])
-    # Not by a norm: BLAS would wake its threads, which then spin beside ours.
-    if not max(values.max(initial=0), -values.min(initial=0)) <= _core.LARGEST_VALUE:
-        check_values(values, name)
     return values
 
 
@@ -107,6 +111,15 @@ def standardized(X: Matrix, offset: Doubles, scale: Doubles) -> Matrix:
     values = X - offset
     values /= scale
     return values.astype(np.float32) if X.dtype == np.float32 else values
+
+
+def check_size(values: Matrix, name: str) -> None:
+    """A quick `check_values`. It takes no norm: BLAS's threads would spin beside ours."""
+    if (
+        values.size
+        and not max(float(values.max()), -float(values.min())) <= _core.LARGEST_VALUE
+    ):
+        check_values(values, name)
 
 
 def check_values(values: Matrix, name: str) -> None:
@@ -131,3 +144,25 @@ def naming_bad_values(X: Matrix) -> Iterator[None]:
         except ValueError as cause:
             raise cause from None
         raise
+
+
+def checked_block(
+    X: Matrix, weights: Doubles | None, exponent: int | None, spherical: bool
+) -> Rows:
+    """Some of the rows to train on, with all their values checked."""
+    with naming_bad_values(X):
+        rows = Rows(X, weights, exponent=exponent, spherical=spherical)
+        rows.summary  # noqa: B018  (reads every value)
+    return rows
+
+
+def checked_rows(X: Matrix, sample_weight: Any, spherical: bool = False) -> Rows:
+    """All the rows to train on."""
+    rows = checked_block(X, to_weights(sample_weight, X.shape[0]), None, spherical)
+    rows.summary.check_scale()
+    return rows
+
+
+def check_enough_rows(n_samples: int, n_clusters: int) -> None:
+    if n_samples < n_clusters:
+        raise ValueError(f"n_samples={n_samples} should be >= n_clusters={n_clusters}.")

@@ -7,11 +7,12 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.random import Generator, RandomState
+from numpy.random import MT19937, Generator, RandomState
+from numpy.random.bit_generator import ISeedSequence
 
 from kmeansx._engine.seeding import STRATEGIES
-from kmeansx._estimators.budget import to_bytes
-from kmeansx._estimators.sparse import issparse
+from kmeansx._input.budget import to_bytes
+from kmeansx._input.sparse import issparse
 from kmeansx._typing import Seed
 
 
@@ -101,11 +102,20 @@ def check_parameters(owner: str, rules: Rules, values: Mapping[str, Any]) -> Non
             )
 
 
+class NoEntropy(ISeedSequence):
+    """For a generator that is seeded next: hashing entropy is a fifth of a small fit."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+        return np.zeros(n_words, dtype)
+
+
 def random_stream(seed: Seed) -> RandomState:
     if isinstance(seed, Generator):
         return RandomState(seed.bit_generator)  # draws advance the generator too
     if isinstance(seed, int):
-        return RandomState(seed)
+        seeded = RandomState(MT19937(NoEntropy()))  # type: ignore[arg-type]
+        seeded.seed(seed)  # it is now RandomState(seed)
+        return seeded
     from sklearn.utils import check_random_state  # slow, and the command does without
 
     stream: RandomState = check_random_state(seed)

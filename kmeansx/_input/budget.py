@@ -5,8 +5,11 @@ import re
 from numbers import Integral
 from pathlib import Path
 
-from kmeansx._engine.scratch import Budget
+import numpy as np
+
+from kmeansx._engine.scratch import Budget, working_bytes
 from kmeansx._extras import is_installed
+from kmeansx._typing import Data
 
 SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 #: Without a stated budget, this share of the free memory is taken.
@@ -46,3 +49,16 @@ def to_budget(memory: int | str | None, scratch: str | Path | None) -> Budget:
         raise ValueError(f"The scratch folder {str(scratch)!r} does not exist.")
     size = int(FREE_SHARE * free_bytes()) if memory is None else to_bytes(memory)
     return Budget(size, scratch)
+
+
+def has_budget(X: Data, memory: int | str | None) -> bool:
+    """Whether X is an array that is taken in blocks if it does not fit."""
+    is_limited = isinstance(X, np.memmap) or (memory is not None and type(X) is np.ndarray)
+    return is_limited and X.ndim == 2 and X.size > 0
+
+
+def is_large(X: Data, memory: int | str | None) -> bool:
+    """Whether X exceeds `memory`. This decides the start, so what is free has no say."""
+    return has_budget(X, memory) and len(X) * working_bytes(X) > (
+        ORDINARY if memory is None else to_bytes(memory)
+    )

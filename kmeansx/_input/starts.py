@@ -1,0 +1,78 @@
+"""From the parameters `init` and `n_init` to the centers that a run starts at."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.random import RandomState
+from numpy.typing import ArrayLike
+
+from kmeansx._engine.rows import Rows
+from kmeansx._engine.seeding import STRATEGIES
+from kmeansx._engine.source import Source
+from kmeansx._input.arrays import to_centers
+from kmeansx._typing import Doubles, Matrix, Tick
+
+Init: TypeAlias = str | ArrayLike | Callable[..., ArrayLike]
+
+
+def count_starts(model: Any, default: int, stacklevel: int = 3) -> int:
+    """Resolve the model's `n_init`; "auto" means `default` for the inits that vary most."""
+    init, n_init = model.init, model.n_init
+    is_array = not isinstance(init, str) and not callable(init)
+    if isinstance(n_init, str):
+        return 1 if is_array or init in ("k-means++", "k-means||") else default
+    if is_array and n_init != 1:
+        warnings.warn(
+            "Explicit initial center position passed: performing only one init in "
+            f"{type(model).__name__} instead of n_init={n_init}.",
+            RuntimeWarning,
+            stacklevel=stacklevel,
+        )
+    return 1 if is_array else int(n_init)
+
+
+def draw_start(
+    init: Init, source: Source, k: int, random: RandomState, tick: Tick | None = None
+) -> Doubles:
+    if isinstance(init, str):
+        return fit_start(STRATEGIES[init](source, int(k), random, tick), source)
+    if callable(init):
+        if (rows := source.rows_to_seed(any_size=True)) is None:
+            raise ValueError(
+                "A callable init needs all the rows in memory, and these come in blocks. "
+                "Pass its centers as an array, or use init='k-means||'."
+            )
+        init = init(read_only(rows.X.astype(rows.dtype, copy=False)), k, random_state=random)
+    start = to_centers(init, "init")
+    check_start_shape(start, k, source.shape[1])
+    return fit_start(start, source)
+
+
+def fit_start(start: Doubles, source: Source) -> Doubles:
+    """A start as the driver takes it: of unit length for cosine, and rounded."""
+    if source.spherical:
+        start = Rows(start, spherical=True).take(np.arange(len(start)))
+    if source.dtype is np.float32:
+        with np.errstate(over="ignore"):
+            return to_centers(start.astype(np.float32), "init")
+    return start
+
+
+def read_only(X: Matrix) -> Matrix:
+    """What a callable `init` sees: it cannot change the user's X."""
+    if not isinstance(X, np.ndarray):
+        return X.copy()
+    view = X.view()
+    view.flags.writeable = False
+    return view
+
+
+def check_start_shape(start: Doubles, k: int, n_features: int) -> None:
+    if start.shape != (k, n_features):
+        number = f"clusters {k}" if len(start) != k else f"features of the data {n_features}"
+        raise ValueError(
+            f"The shape of the initial centers {start.shape} does not match the number of "
+            f"{number}."
+        )

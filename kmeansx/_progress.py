@@ -1,0 +1,62 @@
+"""Shows a fit as it goes: as bars on stderr or in a notebook, or as lines for `verbose`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kmeansx._engine.lloyd import Lloyd, Step
+from kmeansx._extras import require
+from kmeansx._typing import Tick
+
+
+def open_bar(title: str, **options: Any) -> Any:
+    require("tqdm", "progress", "Showing progress")
+    from tqdm.auto import tqdm
+
+    return tqdm(desc=title, **options)
+
+
+@contextmanager
+def ticking(title: str, is_shown: bool) -> Iterator[Tick | None]:
+    """A bar for work that reports how much of its total is done."""
+    if not is_shown:
+        yield None
+        return
+    layout = "{l_bar}{bar}| [{elapsed}<{remaining}]"
+    with open_bar(title, total=1, bar_format=layout) as bar:
+
+        def tick(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield tick
+        tick(bar.total, bar.total)
+
+
+def watch(lloyd: Lloyd, verbose: int, progress: bool = False) -> None:
+    """Take all the steps of a run."""
+    for step in with_bar(lloyd) if progress else lloyd:
+        if verbose:
+            report_step(lloyd, step)
+
+
+def with_bar(lloyd: Lloyd) -> Iterator[Step]:
+    with open_bar("Iterating", total=lloyd.max_iter) as bar:
+        for step in lloyd:
+            bar.set_postfix_str(f"{step.n_changed:,} rows moved", refresh=False)
+            if step.stop:
+                bar.total = step.number
+            bar.update()
+            yield step
+
+
+def report_step(lloyd: Lloyd, step: Step) -> None:
+    index = step.number - 1
+    print(f"Iteration {index}, inertia {lloyd.run.inertia()}.")
+    if step.stop == "labels":
+        print(f"Converged at iteration {index}: strict convergence.")
+    elif step.stop == "tolerance":
+        print(
+            f"Converged at iteration {index}: center shift {step.sq_shift} within "
+            f"tolerance {lloyd.tol}."
+        )
