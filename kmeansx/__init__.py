@@ -8,6 +8,7 @@ from kmeansx import _core  # noqa: F401  (chooses the instruction set)
 if TYPE_CHECKING:
     from kmeansx import plot as plot
     from kmeansx import reference as reference
+    from kmeansx._analysis.choice import Choice as Choice
     from kmeansx._analysis.choose_k import choose_k as choose_k
     from kmeansx._analysis.silhouette import silhouette_samples as silhouette_samples
     from kmeansx._analysis.silhouette import silhouette_score as silhouette_score
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from kmeansx._estimators.kmeans import KMeans as KMeans
     from kmeansx._estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
     from kmeansx._estimators.model_file import load as load
+    from kmeansx._estimators.steps import Step as Step
+    from kmeansx._estimators.steps import Walk as Walk
     from kmeansx._estimators.steps import steps as steps
     from kmeansx._files.files import Files as Files
 
@@ -27,9 +30,12 @@ __version__ = "0.1.0"
 # Loaded on first use, because scikit-learn takes a second to import.
 _HOMES = {
     "BisectingKMeans": "_estimators.bisecting",
+    "Choice": "_analysis.choice",
     "Files": "_files.files",
     "KMeans": "_estimators.kmeans",
     "MiniBatchKMeans": "_estimators.minibatch",
+    "Step": "_estimators.steps",
+    "Walk": "_estimators.steps",
     "choose_k": "_analysis.choose_k",
     "config": "_config",
     "k_means": "_estimators.functions",

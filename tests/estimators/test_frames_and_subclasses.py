@@ -52,6 +52,12 @@ def test_a_subclass_sets_the_number_of_outputs():
     assert Fewer(2).fit(FRAME).get_feature_names_out().tolist() == ["fewer0"]
 
 
+def test_the_types_of_results_are_public():
+    walk = kmeansx.steps(KMeans(2), FRAME)
+    assert type(walk) is kmeansx.Walk and type(next(walk)) is kmeansx.Step
+    assert type(kmeansx.choose_k(FRAME, [1, 2])) is kmeansx.Choice
+
+
 @pytest.mark.parametrize("name", ["plot", "reference"])
 def test_modules_are_attributes(monkeypatch, name):
     monkeypatch.delitem(vars(kmeansx), name, raising=False)
