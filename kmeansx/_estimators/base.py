@@ -1,7 +1,8 @@
 """What the estimators share: their protocol, and the methods of a fitted model."""
 
+import math
 import os
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +15,10 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kmeansx import _core
 from kmeansx._engine.rows import Rows
 from kmeansx._input.arrays import (
+    is_plain,
     naming_bad_values,
     standardized,
     to_centers,
@@ -24,6 +27,21 @@ from kmeansx._input.arrays import (
 )
 from kmeansx._input.parameters import Rules, check_parameters
 from kmeansx._typing import Data, Doubles, Floating, Labels, Matrix
+
+
+def nearest_to_one(row: Matrix, centers: Any) -> Labels | None:
+    """The label of a single row, or None if the row or the centers need a closer check.
+
+    Converting and checking the centers would take longer than measuring them. So the two
+    trade places, which changes no distance, and the distances vouch for the values.
+    """
+    if not is_plain(centers) or centers.shape[1] != row.shape[1]:
+        return None
+    point = row.astype(np.float64)
+    sq_dists = Rows(to_matrix(centers)).sq_dists(point, np.zeros(len(centers), np.int32))
+    if not np.abs(point).max() + math.sqrt(sq_dists.max()) < _core.LARGEST_VALUE / 2:
+        return None
+    return np.array([sq_dists.argmin()], np.int32)
 
 
 class BaseKMeans(
@@ -54,9 +72,12 @@ class BaseKMeans(
 
     def predict(self, X: Data) -> Labels:
         """The nearest center to each row; the lowest index on ties."""
-        X, centers = self._new_input(X)
+        X = self._new_rows(X)
+        is_one_row = isinstance(X, np.ndarray) and len(X) == 1 and not self._spherical
+        if is_one_row and (label := nearest_to_one(X, self.cluster_centers_)) is not None:
+            return label
         with naming_bad_values(X):
-            return Rows(X, spherical=self._spherical).nearest(centers)
+            return Rows(X, spherical=self._spherical).nearest(self._centers(X))
 
     def transform(self, X: Data) -> Floating:
         """The distance from each row to each center.
@@ -117,14 +138,18 @@ class BaseKMeans(
 
     def _note_features(self, X: Data, n_features: int, reset: bool) -> None:
         """Store, or check, the number and names of the columns."""
-        is_plain = type(X) is np.ndarray and not hasattr(self, "feature_names_in_")
-        if is_plain and reset:
+        has_no_names = type(X) is np.ndarray and not hasattr(self, "feature_names_in_")
+        if has_no_names and reset:
             self.n_features_in_ = n_features
-        elif not is_plain or n_features != getattr(self, "n_features_in_", None):
+        elif not has_no_names or n_features != getattr(self, "n_features_in_", None):
             validate_data(self, X, reset=reset, skip_check_array=True)
 
     def _new_input(self, X: Data) -> tuple[Matrix, Doubles]:
-        """X for a fitted model, and the centers, which users may have replaced."""
+        matrix = self._new_rows(X)
+        return matrix, self._centers(matrix)
+
+    def _new_rows(self, X: Data) -> Matrix:
+        """X for a fitted model, in the units of its centers."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         if hasattr(X, "columns"):  # wrong names say more than a failed conversion
@@ -133,12 +158,15 @@ class BaseKMeans(
         else:
             matrix = to_matrix(X, self)
             self._note_features(X, matrix.shape[1], reset=False)
-        centers = to_centers(self.cluster_centers_, "cluster_centers_")
-        if centers.shape[1] != matrix.shape[1] or not len(centers):
-            raise ValueError(
-                f"X has {matrix.shape[1]} features, but cluster_centers_ has shape "
-                f"{centers.shape}."
-            )
         if "scale_" in self.__dict__:
             matrix = standardized(matrix, self.offset_, self.scale_)
-        return matrix, centers
+        return matrix
+
+    def _centers(self, X: Matrix) -> Doubles:
+        """They are checked at each use, since users may replace or change them."""
+        centers = to_centers(self.cluster_centers_, "cluster_centers_")
+        if centers.shape[1] != X.shape[1] or not len(centers):
+            raise ValueError(
+                f"X has {X.shape[1]} features, but cluster_centers_ has shape {centers.shape}."
+            )
+        return centers

@@ -30,10 +30,14 @@ def check_width(X: Matrix) -> None:
         )
 
 
+def is_plain(X: Data) -> bool:
+    """Whether X can do without scikit-learn's checks, which are slow."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in CORE_DTYPES
+
+
 def to_matrix(X: Data, estimator: object = None) -> Matrix:
     """X as a C-ordered array or CSR, copied only if it is neither."""
-    is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in CORE_DTYPES
-    if not is_plain:
+    if not is_plain(X):
         if type(X) is np.memmap:
             return to_matrix(np.asarray(X), estimator)
         if issparse(X):
@@ -61,8 +65,8 @@ def to_matrix(X: Data, estimator: object = None) -> Matrix:
 
 def read_weights(values: Any, first_row: int = 0) -> Doubles:
     """The weights of some rows, which may all be zero."""
-    is_plain = type(values) is np.ndarray and values.dtype == np.float64 and values.ndim == 1
-    if not (is_plain and len(values) and np.isfinite(values).all()):  # these checks are slow
+    is_ready = type(values) is np.ndarray and values.dtype == np.float64 and values.ndim == 1
+    if not (is_ready and len(values) and np.isfinite(values).all()):  # these checks are slow
         refuse_masked(values, "sample_weight")
         values = check_array(
             values, dtype=np.float64, ensure_2d=False, input_name="sample_weight"

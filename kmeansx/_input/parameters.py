@@ -47,6 +47,8 @@ def instance_of(name: str, kind: Any) -> Option:
 
 
 def is_array_like(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return True
     is_sized = any(hasattr(value, name) for name in ("__len__", "shape", "__array__"))
     return is_sized and not np.isscalar(value) and not issparse(value)
 

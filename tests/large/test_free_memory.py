@@ -51,6 +51,14 @@ def test_large_data_starts_as_blocks_do(monkeypatch, data, init, free):
     assert_same_fit(KMeans(6, **options).fit(data), expected)
 
 
+@pytest.mark.parametrize("init", [X[:6], "k-means||", "uniform"], ids=["array", "||", "box"])
+def test_a_start_that_blocks_can_make_leaves_the_rows_in_blocks(monkeypatch, data, init):
+    expected = fit_seeded(6, X, init=init)
+    set_free(monkeypatch, 60_000)
+    monkeypatch.setattr(LocalBlocks, "rows_to_seed", None)
+    assert_same_fit(fit_seeded(6, data, init=init), expected)
+
+
 @pytest.fixture
 def plain_install(monkeypatch):
     for module in ("click", "psutil", "tqdm"):
