@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from kmeansx._engine.lloyd import Lloyd, Step
+from kmeansx._engine.lloyd import Iteration, Lloyd
 from kmeansx._extras import require
 from kmeansx._typing import Tick
 
@@ -40,7 +40,7 @@ def watch(lloyd: Lloyd, verbose: int, progress: bool = False) -> None:
             report_step(lloyd, step)
 
 
-def with_bar(lloyd: Lloyd) -> Iterator[Step]:
+def with_bar(lloyd: Lloyd) -> Iterator[Iteration]:
     with open_bar("Iterating", total=lloyd.max_iter) as bar:
         for step in lloyd:
             bar.set_postfix_str(f"{step.n_changed:,} rows moved", refresh=False)
@@ -50,7 +50,7 @@ def with_bar(lloyd: Lloyd) -> Iterator[Step]:
             yield step
 
 
-def report_step(lloyd: Lloyd, step: Step) -> None:
+def report_step(lloyd: Lloyd, step: Iteration) -> None:
     index = step.number - 1
     print(f"Iteration {index}, inertia {lloyd.run.inertia()}.")
     if step.stop == "labels":

@@ -10,8 +10,8 @@ from numpy.random import RandomState
 from scipy import sparse
 
 from kmeansx._analysis.cluster_distances import distances_to
+from kmeansx._analysis.merging import sq_gaps, sq_gaps_from
 from kmeansx._analysis.separation import separation, unrounded
-from kmeansx._analysis.sweep import sq_gaps, sq_gaps_from
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
 from kmeansx._input.arrays import to_matrix

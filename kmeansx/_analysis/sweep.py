@@ -11,12 +11,11 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.random import RandomState
-from scipy.special import entr
 
+from kmeansx._analysis.merging import Merger
 from kmeansx._engine.lloyd import Result, descend
 from kmeansx._engine.plusplus import plusplus
 from kmeansx._engine.refine import refine
-from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
 from kmeansx._input.starts import fit_start
 from kmeansx._typing import Doubles
@@ -25,53 +24,6 @@ Fits = dict[int, Result]
 
 #: The fit with spare centers only has to find the groups, not settle between them.
 SPARE_ITERATIONS = 6
-
-
-def sq_gaps_from(centers: Rows, center: Doubles) -> Doubles:
-    return centers.sq_dists(center[None], np.zeros(centers.shape[0], np.int32))
-
-
-def sq_gaps(centers: Doubles) -> Doubles:
-    """The exact squared distances between centers; infinite from one to itself."""
-    rows = Rows(centers)
-    gaps: Doubles = np.array([sq_gaps_from(rows, center) for center in centers])
-    np.fill_diagonal(gaps, np.inf)
-    return gaps
-
-
-class Merger:
-    """Clusters, known by their centers and shares of the weight, that merge in pairs."""
-
-    def __init__(self, fit: Result, weights: Doubles | None) -> None:
-        totals = np.bincount(fit.labels, weights, len(fit.centers))
-        self.shares: Doubles = np.maximum(totals / totals.sum(), 1e-300)
-        self.centers, self.gaps = fit.centers.copy(), sq_gaps(fit.centers)
-        self.is_left = np.ones(len(totals), bool)
-
-    def added_scatter(self) -> Doubles:
-        """What each merge would add to the mean squared distance to the centers."""
-        costs: Doubles = self.gaps / (1 / self.shares + 1 / self.shares[:, None])
-        return costs
-
-    def saved_entropy(self) -> Doubles:
-        """What each merge would take from the entropy of the labels."""
-        own, joint = entr(self.shares), entr(self.shares + self.shares[:, None])
-        savings: Doubles = own + own[:, None] - joint
-        return savings
-
-    def merge_cheapest(self, costs: Doubles) -> tuple[int, int]:
-        centers, shares, gaps = self.centers, self.shares, self.gaps
-        kept, gone = divmod(int(costs.argmin()), len(centers))
-        shares[kept] += shares[gone]
-        centers[kept] += (centers[gone] - centers[kept]) * (shares[gone] / shares[kept])
-        self.is_left[gone] = False
-        new_gaps = np.where(self.is_left, sq_gaps_from(Rows(centers), centers[kept]), np.inf)
-        gaps[kept] = gaps[:, kept] = new_gaps
-        gaps[gone] = gaps[:, gone] = gaps[kept, kept] = np.inf
-        return kept, gone
-
-    def remaining(self) -> Doubles:
-        return self.centers[self.is_left]
 
 
 class Sweep:

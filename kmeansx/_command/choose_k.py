@@ -11,7 +11,7 @@ from kmeansx._command import inputs, report
 from kmeansx._command.options import Options
 from kmeansx._command.sample import sample_rows
 from kmeansx._engine.scratch import working_bytes
-from kmeansx._files.files import Selection
+from kmeansx._files.selection import Selection
 from kmeansx._input.budget import ORDINARY
 
 #: More rows than this rarely change the choice.

@@ -23,10 +23,11 @@ from distributed import Client, KilledWorker
 from numpy.typing import NDArray
 
 from kmeansx._command import inputs, outputs
-from kmeansx._command.inputs import Moments, Scaling
 from kmeansx._command.options import Options
-from kmeansx._files.files import Selection, at_row, locate
+from kmeansx._command.roster import with_gaps
+from kmeansx._command.scaling import Moments, Scaling
 from kmeansx._files.parquet import ParquetTable
+from kmeansx._files.selection import Selection, at_row, locate
 from kmeansx._files.table import BadRowError, Batch, Request
 from kmeansx._input.arrays import standardized
 from kmeansx._typing import Labels
@@ -102,7 +103,7 @@ def write_part(
 ) -> list[int]:
     ends = np.cumsum([np.count_nonzero(good) for good, _ in roll])
     parts = (
-        (inputs.with_gaps(found, good), ids)
+        (with_gaps(found, good), ids)
         for found, (good, ids) in zip(np.split(labels, ends[:-1]), roll, strict=True)
     )
     return outputs.write_labels(path, parts, id_column, k)

@@ -8,6 +8,7 @@ import numpy as np
 
 from kmeansx._command import inputs, outputs, report
 from kmeansx._command.options import Options
+from kmeansx._command.roster import with_gaps
 from kmeansx._estimators.model_file import load
 from kmeansx._input import reading
 from kmeansx._typing import Labels
@@ -24,7 +25,7 @@ def run(options: Options) -> None:
     def labeled() -> Iterator[tuple[Labels, Any]]:
         for values, good, ids in reading.read(selection, options.progress, options.skip_bad):
             labels = plain.predict(values) if len(values) else np.empty(0, np.int32)
-            yield inputs.with_gaps(labels, good), ids
+            yield with_gaps(labels, good), ids
 
     k = len(model.cluster_centers_)
     counts = outputs.write_labels(options.labels, labeled(), options.id, k)

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from kmeansx._files.files import Selection, listed
+from kmeansx._files.files import listed
+from kmeansx._files.selection import Selection
 
 #: Centers are printed up to this many clusters and columns, and sizes in a table.
 FEW_CLUSTERS, FEW_COLUMNS = 30, 8

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kmeansx._command.inputs import fixed_slices
+from kmeansx._command.scaling import fixed_slices
 
 
 def sample_rows(X: NDArray[Any], count: int, seed: int) -> NDArray[Any]:

@@ -13,8 +13,8 @@ from kmeansx._typing import Doubles
 MEAN_ROUNDING = 4 * np.finfo(np.float64).eps
 
 
-class Step(NamedTuple):
-    """One iteration: the rows were assigned, and then the centers moved."""
+class Iteration(NamedTuple):
+    """The rows were assigned, and then the centers moved."""
 
     number: int  # from 1
     n_changed: int
@@ -41,7 +41,7 @@ class Lloyd:
         self.n_iter = 0
         self.is_settled = False  # whether the run's labels are those of `centers`
 
-    def __iter__(self) -> Iterator[Step]:
+    def __iter__(self) -> Iterator[Iteration]:
         source, run = self.source, self.run
         stop: Literal["labels", "tolerance", "max_iter"] | None = None
         while stop is None:
@@ -57,7 +57,7 @@ class Lloyd:
                 stop = "tolerance"
             elif self.n_iter >= self.max_iter:
                 stop = "max_iter"
-            yield Step(self.n_iter, n_changed, means.sq_shift, stop)
+            yield Iteration(self.n_iter, n_changed, means.sq_shift, stop)
 
     def settle(self) -> Any:
         """The labels that match the centers, which may take one more assignment."""

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmeansx._engine.scratch import Budget, Spool, working_bytes
-from kmeansx._files.files import DATA_NAME, Files, Selection, listed
+from kmeansx._files.files import DATA_NAME, Files, listed
 from kmeansx._files.npy import NpyTable
+from kmeansx._files.selection import Selection
 from kmeansx._files.table import Batch
 from kmeansx._input.budget import free_bytes
 from kmeansx._progress import ticking

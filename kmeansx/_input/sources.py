@@ -25,7 +25,7 @@ def open_source(
     if budget is None or len(X) * working_bytes(X) <= budget.size:
         rows = checked_rows(to_matrix(X, estimator), sample_weight, spherical)
         return MemorySource(rows, is_large=large)
-    from kmeansx._engine.local_blocks import LocalBlocks  # which imports SciPy, slowly
+    from kmeansx._engine.blocks.local import LocalBlocks  # which imports SciPy, slowly
 
     blocks = LocalBlocks(
         X, to_weights(sample_weight, len(X)), spherical, budget, large, prepare

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kmeansx._engine.blocks import BlockRun, BlockSource
+from kmeansx._engine.blocks.source import BlockRun, BlockSource
 from kmeansx._engine.source import Block, Merge, T
 from kmeansx._engine.summary import Summary
 from kmeansx._typing import Doubles, Indices, Labels

@@ -9,8 +9,8 @@ import pytest
 from scipy import sparse
 
 from kmeansx import KMeans
-from kmeansx._engine.blocks import BlockSource
-from kmeansx._engine.local_blocks import LocalBlocks
+from kmeansx._engine.blocks.local import LocalBlocks
+from kmeansx._engine.blocks.source import BlockSource
 from kmeansx._engine.source import Block
 from kmeansx._input.sources import prepare
 from tests.support.checks import assert_consistent

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from kmeansx import KMeans
-from kmeansx._engine.local_blocks import LocalBlocks
+from kmeansx._engine.blocks.local import LocalBlocks
 from kmeansx._estimators import parts
 from kmeansx._input import budget, reading
 from tests.large.test_blocks import assert_same_fit

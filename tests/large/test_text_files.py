@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from kmeansx._files import table
-from kmeansx._files.files import Files, Selection
+from kmeansx._files.files import Files
+from kmeansx._files.selection import Selection
 
 CLEAN = "name,x,y\na,1.5,-2.25\nb,1234.5,4\nc,5.75,2000.5\n"
 VALUES = [[1.5, -2.25], [1234.5, 4], [5.75, 2000.5]]

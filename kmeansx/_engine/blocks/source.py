@@ -1,4 +1,4 @@
-"""Rows that come in blocks: the work on one block, and the run that adds it up.
+"""The work on one block, and the run that adds it up.
 
 Each task is a pure function of a block and its last state. Blocks, states, tasks and
 results all pickle, so a subclass of `BlockSource` may keep and run them anywhere.

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kmeansx._engine.blocks import BlockSource
+from kmeansx._engine.blocks.shelf import Shelf
+from kmeansx._engine.blocks.source import BlockSource
 from kmeansx._engine.rows import Rows, weight_exponent
-from kmeansx._engine.scratch import Budget, Shelf, Spool, block_rows, release, slices
+from kmeansx._engine.scratch import Budget, Spool, block_rows, release, slices
 from kmeansx._engine.source import CHUNK_ROWS, Block, Merge, T, is_renumbering
 from kmeansx._typing import Doubles, Labels, Matrix
 
