@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kmeansx._engine.lloyd import Lloyd
 from kmeansx._engine.rows import Rows
@@ -15,26 +16,28 @@ from kmeansx._typing import Doubles, Indices, Labels
 IMPROVEMENT = 1 - 1e-6
 #: The score of a leaf with fewer than two rows of positive weight. Others are at least 0.
 INDIVISIBLE = -1.0
+#: Which rows go left, and which go right.
+Sides = tuple[NDArray[np.bool_], NDArray[np.bool_]]
 
 
 class Split(NamedTuple):
     centers: Doubles
-    sides: Labels
+    sides: Sides
     inertias: list[float]  # of each side, on the scale of the rows' weights
 
     @classmethod
     def of(cls, rows: Rows, lloyd: Lloyd) -> "Split":
-        sides = lloyd.settle()
-        terms = rows.sq_dists(lloyd.centers, sides)
+        labels = lloyd.settle()
+        sides, terms = sides_of(labels), rows.sq_dists(lloyd.centers, labels)
         if rows.weights is not None:
             terms *= rows.weights
-        return cls(lloyd.centers, sides, [float((terms * (sides == s)).sum()) for s in (0, 1)])
+        return cls(lloyd.centers, sides, [float((terms * side).sum()) for side in sides])
 
     def beats(self, other: "Split") -> bool:
         return sum(self.inertias) < sum(other.inertias) * IMPROVEMENT
 
     def score(self, side: int, weights: Doubles | None, by_size: bool) -> float:
-        inside = self.sides == side
+        inside = self.sides[side]
         if np.count_nonzero(inside if weights is None else inside & (weights > 0)) < 2:
             return INDIVISIBLE
         return float(np.count_nonzero(inside)) if by_size else self.inertias[side]
@@ -61,7 +64,7 @@ class Tree(NamedTuple):
         for place, pair in zip(self.places, self.pairs, strict=True):
             members = leaves[place]
             leaves[place : place + 1] = (
-                halves(members, part_of(rows, members).nearest(pair))
+                halves(members, sides_of(part_of(rows, members).nearest(pair)))
                 if len(members)
                 else [members, members]
             )
@@ -95,8 +98,12 @@ def grow(
     return tree, centers, number_leaves((leaf.members for leaf in leaves), n)
 
 
-def halves(members: Indices, sides: Labels) -> list[Indices]:
-    return [members.compress(sides == 0), members.compress(sides == 1)]
+def sides_of(labels: Labels) -> Sides:
+    return labels == 0, labels == 1
+
+
+def halves(members: Indices, sides: Sides) -> list[Indices]:
+    return [members.compress(side) for side in sides]
 
 
 def number_leaves(leaves: Iterable[Indices], n: int) -> Labels:
