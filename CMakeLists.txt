@@ -43,9 +43,10 @@ endif()
 # Compiles the kernels for one instruction set; further arguments are its compiler flags.
 function(add_kernels name header)
   add_library(${name} OBJECT src/kernels/table.c)
+  target_include_directories(${name} PRIVATE src src/kernels)
   target_compile_options(${name} PRIVATE ${ARGN})
   target_compile_definitions(
-    ${name} PRIVATE KX_ISA_NAME="${name}" KX_ISA_HEADER="../isa/${header}" KX_TABLE=kx_${name}
+    ${name} PRIVATE KX_ISA_NAME="${name}" KX_ISA_HEADER="isa/${header}" KX_TABLE=kx_${name}
                     KX_CHECK_BOUNDS=$<BOOL:${KMEANSX_CHECK_BOUNDS}>)
   target_sources(core PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()

@@ -1,4 +1,4 @@
-"""Cluster sums that are exact, and so the same in any order; see src/kernels/sums.h."""
+"""Cluster sums that are exact, and so the same in any order; see src/kernels/sums/sums.h."""
 
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -1,18 +1,18 @@
 /* The kernels are written once. This file is compiled for each instruction set, with
  * KX_ISA_HEADER, KX_ISA_NAME and KX_TABLE set by the build. */
-#include "assign.h"
-#include "frame.h"
-#include "hartigan.h"
-#include "means.h"
-#include "measure.h"
-#include "running_means.h"
-#include "seed.h"
-#include "segments.h"
-#include "shortlist.h"
-#include "silhouette.h"
-#include "summary.h"
-#include "swaps.h"
-#include "transform.h"
+#include "assign/assign.h"
+#include "screen/frame.h"
+#include "refine/hartigan.h"
+#include "sums/means.h"
+#include "sums/measure.h"
+#include "sums/running_means.h"
+#include "seed/seed.h"
+#include "refine/segments.h"
+#include "refine/shortlist.h"
+#include "distances/silhouette.h"
+#include "sums/summary.h"
+#include "refine/swaps.h"
+#include "distances/transform.h"
 
 const kx_kernels KX_TABLE = {
     .name = KX_ISA_NAME,

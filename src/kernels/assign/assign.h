@@ -1,0 +1,287 @@
+/* The one exact assignment.
+ *
+ * Each row keeps an upper bound on the distance to its own center, and a lower bound for each
+ * group of centers (Ding et al. 2015, Yinyang k-means). For a block of rows, a pass loosens the
+ * bounds by how far the centers moved, screens each group against the rows whose bounds overlap,
+ * settles the close calls exactly, and moves the rows that changed cluster between the sums. */
+#pragma once
+
+#include "screen/credit.h"
+#include "assign/drift.h"
+#include "assign/scan_dense.h"
+#include "assign/scan_sparse.h"
+#include "sums/sums.h"
+
+/* A block's records stay in the cache while the groups take their turns. */
+enum { BLOCK_BYTES = 1 << 18, MOST_BLOCK_ROWS = 4096 };
+_Static_assert(MOST_BLOCK_ROWS + TILE_ROWS <= UINT16_MAX, "lists hold rows in 16 bits");
+_Static_assert(LANES <= KX_PADDING, "bounds are read in whole vectors");
+
+typedef struct {
+    const kx_rows *rows;
+    const kx_screen *screen;
+    const kx_assignment *state;
+    center_set centers;
+    shared_sums sums; /* without limbs if there are none */
+    ledger ledger;
+    int64_t block_rows, n_groups;
+    group *groups;
+    int64_t *picks; /* the order again, as the encoder takes it */
+    int32_t *order, *slot_of, *group_of;
+    float *drifts;           /* how far each center moved */
+    int32_t *center_records; /* in slot order */
+    sparse_screen sparse;
+    _Atomic int64_t changed, screened, measured;
+} assign_job;
+
+typedef struct {
+    contest contest;
+    batch batch;
+    sums_writer sums;
+    uint16_t *list;
+    float *upper, *lower, *scores; /* the bounds of a pass that keeps none */
+    int64_t changed, screened;
+} assign_worker;
+
+static void start_encoding(void *shared, void *worker, kx_arena *arena)
+{
+    const assign_job *job = shared;
+    if (has_records(job->rows, job->screen))
+        *(encoder *)worker = open_encoder(job->screen, job->rows->d, arena);
+}
+
+static kx_status measure_drift(void *shared, void *worker, int64_t c)
+{
+    const assign_job *job = shared;
+    int64_t d = job->rows->d;
+    double sq_drift = dense_sq_dist(job->centers.values + c * d, job->state->previous + c * d, d);
+    job->drifts[c] = rounded_up(sqrt(sq_drift) * job->screen->scale);
+    return KX_OK;
+}
+
+static kx_status prepare_group(void *shared, void *encoder, int64_t index)
+{
+    assign_job *job = shared;
+    const double *centers = job->centers.values;
+    int64_t d = job->rows->d, first = index * job->state->group_size;
+    group *g = &job->groups[index];
+    *g = (group){first, lesser(job->state->group_size, job->centers.k - first),
+                 .centers = job->order + first};
+
+    for (int64_t slot = first; slot < first + g->count; slot++) {
+        int64_t c = job->order[slot] = job->state->order ? job->state->order[slot] : (int32_t)slot;
+        job->picks[slot] = c, job->slot_of[c] = (int32_t)slot, job->group_of[c] = (int32_t)index;
+        if (job->state->previous && job->drifts[c] > g->drift) g->drift = job->drifts[c];
+    }
+    if (!has_records(job->rows, job->screen)) return KX_OK;
+
+    const kx_rows slots = {first + g->count, d, KX_FLOAT64, centers, .picks = job->picks};
+    int32_t *records = job->center_records + first * center_words(job->screen->precision, d);
+    encode_records(encoder, &slots, first, g->count, true, records);
+    while (g->index_mask < g->count - 1) g->index_mask = 2 * g->index_mask + 1;
+    g->errors = ready_centers(records, g->count, job->screen->precision, d, g->index_mask);
+    g->records = records;
+    return KX_OK;
+}
+
+static void start_assigning(void *shared, void *state, kx_arena *arena)
+{
+    const assign_job *job = shared;
+    assign_worker *w = state;
+    int64_t rows = job->block_rows, d = job->rows->d, group_size = job->groups[0].count;
+    w->contest = (contest){job->rows, &job->centers, job->group_of, .scale = job->screen->scale};
+    if (has_records(job->rows, job->screen))
+        open_batch(&w->batch, job->screen->precision, d, group_size, job->slot_of, arena);
+    take_contest_memory(&w->contest, rows, greater(w->batch.capacity, 1) * group_size, arena);
+    w->list = TAKE(arena, uint16_t, rows + TILE_ROWS);
+    if (job->sums.sums.limbs) w->sums = open_sums(&job->sums, arena);
+    if (!job->state->upper)
+        w->upper = TAKE(arena, float, rows), w->lower = TAKE_ZEROS(arena, float, rows);
+    if (job->rows->columns) w->scores = TAKE(arena, float, job->sparse.width);
+    if (has_records(job->rows, job->screen) && !job->screen->encoded)
+        w->batch.encoder = open_encoder(job->screen, d, arena);
+}
+
+static void open_block(const assign_job *job, assign_worker *w, int64_t block)
+{
+    const kx_assignment *state = job->state;
+    contest *c = &w->contest;
+    c->first = block * job->block_rows;
+    c->count = lesser(job->block_rows, job->rows->n - c->first);
+    c->upper = state->upper ? state->upper + c->first : w->upper;
+    c->lower = state->upper ? state->lower + c->first : w->lower;
+    c->lower_stride = state->upper ? round_up(job->rows->n, KX_PADDING) : 0;
+    memcpy(c->labels, state->labels + c->first, c->count * sizeof(int32_t));
+    for (int64_t r = c->count; r % LANES; r++) c->labels[r] = 0;
+}
+
+static kx_status screen_block(assign_job *job, assign_worker *w)
+{
+    contest *c = &w->contest;
+    const kx_screen *screen = job->screen;
+    int32_t *records = screen->records ? screen->records + c->first * w->batch.tile.words : NULL;
+    kx_status status = KX_OK;
+    if (records && !screen->encoded)
+        status = encode_records(&w->batch.encoder, job->rows, c->first, c->count, false, records);
+
+    bool has_bounds = job->state->previous;
+    if (has_bounds)
+        raise_upper_bounds(c, job->drifts);
+    else
+        clear_bounds(c, job->n_groups, w->list);
+    for (int64_t index = 0; !status && index < job->n_groups; index++) {
+        const group *g = &job->groups[index];
+        float *lower = c->lower + index * c->lower_stride;
+        int64_t count = has_bounds ? lower_and_list(c, lower, g->drift, w->list) : c->count;
+        w->screened += count * g->count;
+        if (job->rows->columns)
+            status = scan_sparse(c, &job->sparse, w->list, count, w->scores);
+        else
+            status = scan_group(&w->batch, c, g, records, lower, w->list, count);
+    }
+    if (!status) settle(c);
+    return status;
+}
+
+static kx_status measure_all(contest *c)
+{
+    for (int64_t r = 0; r < c->count; r++) {
+        row_view row = read_row(c->rows, c->first + r, c->buffer);
+        if (!is_usable(row)) return KX_BAD_VALUE;
+        double least = INFINITY;
+        for (int32_t center = 0; center < c->centers->k; center++) {
+            double sq = sq_dist(row, c->centers, center);
+            c->labels[r] = sq < least ? center : c->labels[r];
+            least = sq < least ? sq : least;
+        }
+    }
+    c->measured += c->count * c->centers->k;
+    return KX_OK;
+}
+
+/* With KX_CHECK_BOUNDS, compares every label and cached bound with brute force. */
+static void check_block(const assign_job *job, const contest *c)
+{
+    for (int64_t r = 0; KX_CHECK_BOUNDS && r < c->count; r++) {
+        row_view row = read_row(c->rows, c->first + r, c->buffer);
+        double own = sq_dist(row, c->centers, c->labels[r]);
+        bool has_bounds = c->lower_stride && job->screen->precision != KX_UNSCREENED;
+        bool holds = !has_bounds || c->upper[r] >= UNBOUNDED || sqrt(own) * c->scale <= c->upper[r];
+        for (int32_t center = 0; center < c->centers->k; center++) {
+            if (center == c->labels[r]) continue;
+            double sq = sq_dist(row, c->centers, center);
+            const float *lower = c->lower + job->group_of[center] * c->lower_stride;
+            holds &= sq > own || (sq == own && center > c->labels[r]);
+            holds &= !has_bounds || lower[r] <= sqrt(sq) * c->scale;
+        }
+        if (!holds) abort();
+    }
+}
+
+static void publish_labels(const assign_job *job, assign_worker *w)
+{
+    const contest *c = &w->contest;
+    int32_t *labels = job->state->labels + c->first;
+    uint16_t *end = w->list;
+    int64_t r = 0;
+    for (; r + LANES <= c->count; r += LANES)
+        end = append_lanes(end, lane_bits(i_load(labels + r) != i_load(c->labels + r)), r);
+    for (; r < c->count; r++)
+        if (labels[r] != c->labels[r]) *end++ = (uint16_t)r;
+
+    int64_t count = end - w->list;
+    if (w->sums.shared) move_rows(&w->sums, job->rows, c->first, w->list, count, labels, c->labels);
+    if (count) memcpy(labels, c->labels, c->count * sizeof(int32_t));
+    w->changed += count;
+}
+
+static kx_status assign_block(void *shared, void *state, int64_t block)
+{
+    assign_job *job = shared;
+    assign_worker *w = state;
+    contest *c = &w->contest;
+    int64_t screened = w->screened, near_misses = c->near_misses;
+    open_block(job, w, block);
+    kx_status status =
+        job->screen->precision == KX_UNSCREENED ? measure_all(c) : screen_block(job, w);
+    if (status) return status;
+    check_block(job, c);
+    publish_labels(job, w);
+    /* A near miss also has the row's own center measured. */
+    return charge(&job->ledger, w->screened - screened, 2 * (c->near_misses - near_misses));
+}
+
+static void finish_assigning(void *shared, void *state)
+{
+    assign_job *job = shared;
+    assign_worker *w = state;
+    if (w->sums.shared) close_sums(&w->sums);
+    job->changed += w->changed;
+    job->screened += w->screened;
+    job->measured += w->contest.measured;
+}
+
+static int64_t choose_block_rows(const kx_rows *rows, const kx_screen *screen, int64_t n_groups)
+{
+    int64_t fitting =
+        BLOCK_BYTES / (4 * kx_record_words(screen->precision, (int64_t)mean_row_length(rows)));
+    int64_t shared = ceil_div(rows->n, 8 * kx_thread_count());
+    /* Each group's list ends in a partly empty tile, so many groups need more rows. */
+    int64_t fewest = rows->d > 256 && n_groups <= 4 ? 64 : 256;
+    int64_t count = greater(fewest, lesser(lesser(fitting, shared), MOST_BLOCK_ROWS));
+    return round_up(lesser(count, rows->n), 2 * KX_PADDING);
+}
+
+static kx_status run_assignment(assign_job *job, const double *centers, int64_t k, kx_arena *arena)
+{
+    const kx_rows *rows = job->rows;
+    kx_precision precision = job->screen->precision;
+    kx_status status = open_centers(&job->centers, centers, k, rows, arena);
+    job->groups = TAKE(arena, group, job->n_groups);
+    job->order = TAKE(arena, int32_t, k);
+    job->picks = TAKE(arena, int64_t, k);
+    job->group_of = TAKE(arena, int32_t, k);
+    job->slot_of = TAKE(arena, int32_t, k + 1);
+    job->drifts = TAKE(arena, float, k);
+    if (has_records(job->rows, job->screen))
+        job->center_records = TAKE(arena, int32_t, k * center_words(precision, rows->d));
+    bool is_sparse = rows->columns && precision != KX_UNSCREENED;
+    if (is_sparse)
+        job->sparse = open_sparse_screen(&job->centers, job->screen->scale, false, arena);
+    if (status || arena->failed) return status ? status : KX_NO_MEMORY;
+
+    *job->slot_of++ = -1;
+    if (is_sparse) status = fill_sparse_screen(&job->sparse);
+    if (!status && job->state->previous)
+        status = kx_run((kx_loop){job, k, (double)k * (rows->d + 50), .run = measure_drift});
+    if (!status)
+        status = kx_run((kx_loop){job, job->n_groups, (double)k * (2 * rows->d + 50),
+                                  sizeof(encoder), start_encoding, .run = prepare_group});
+    double length = mean_row_length(rows);
+    double cycles = precision == KX_UNSCREENED
+                        ? k * (10 + length / 2)
+                        : 20 + length + k * score_cycles(precision, (int64_t)length);
+    if (!status)
+        status = kx_run((kx_loop){job, ceil_div(rows->n, job->block_rows), rows->n * cycles,
+                                  sizeof(assign_worker), start_assigning, assign_block,
+                                  finish_assigning});
+    return status;
+}
+
+static kx_status assign(const kx_rows *rows, kx_screen *screen, const double *centers, int64_t k,
+                        kx_assignment *state, const kx_sums *sums)
+{
+    kx_arena arena = {0};
+    assign_job job = {rows,
+                      screen,
+                      state,
+                      .ledger = open_ledger(rows, screen, lesser(k, state->group_size), k),
+                      .block_rows = choose_block_rows(rows, screen, ceil_div(k, state->group_size)),
+                      .n_groups = ceil_div(k, state->group_size)};
+    if (sums) job.sums = share_sums(sums, &arena);
+    kx_status status = run_assignment(&job, centers, k, &arena);
+    if (!status) close_pass(&job.ledger, screen);
+    state->changed += job.changed, state->screened += job.screened, state->measured += job.measured;
+    kx_release(&arena);
+    return status;
+}

@@ -1,0 +1,186 @@
+/* The exact squared distance, which alone decides close calls. Its order of operations is
+ * fixed, with no fused multiply-add, so that it has the same bits on every instruction set. */
+#pragma once
+
+#include "base/rows.h"
+
+enum { CHAINS = 8, CHAIN_VECTORS = CHAINS / DOUBLE_LANES };
+
+/* Element j of a long sum goes to chain j % 8; this adds up the chains. */
+INLINE double add_chains(const vd *chains)
+{
+    double c[CHAINS];
+    memcpy(c, chains, sizeof c);
+    return ((c[0] + c[1]) + (c[2] + c[3])) + ((c[4] + c[5]) + (c[6] + c[7]));
+}
+
+/* Whole eights go through the chains; the rest are then added one by one. The row at
+ * `ahead`, unless that is NULL, is prefetched at the same pace. */
+INLINE double typed_sq_dist(const void *row, bool is_float, const double *c, int64_t d,
+                            const char *ahead)
+{
+    int64_t size = is_float ? sizeof(float) : sizeof(double);
+    const float *floats = row;
+    const double *doubles = row;
+    double total = 0;
+    int64_t j = 0;
+    if (d >= CHAINS) {
+        vd chains[CHAIN_VECTORS] = {0};
+        for (; j + CHAINS <= d; j += CHAINS)
+            FOR_UNROLLED (int v = 0; v < CHAIN_VECTORS; v++) {
+                if (ahead && v == 0) __builtin_prefetch(ahead + j * size);
+                int64_t at = j + v * DOUBLE_LANES;
+                vd gap =
+                    (is_float ? load_widened(floats + at) : d_load(doubles + at)) - d_load(c + at);
+                chains[v] += gap * gap;
+            }
+        total = add_chains(chains);
+    }
+    if (ahead) __builtin_prefetch(ahead + d * size - 1);
+    FOR_UNROLLED (int rest = 1; rest < CHAINS; rest++, j++) {
+        if (j == d) break;
+        double gap = (is_float ? floats[j] : doubles[j]) - c[j];
+        total += gap * gap;
+    }
+    return total;
+}
+
+INLINE double dense_sq_dist(const double *x, const double *c, int64_t d)
+{
+    return typed_sq_dist(x, false, c, d, NULL);
+}
+
+/* A sum with twice the precision of a double. */
+typedef struct {
+    double high, low;
+} long_sum;
+
+/* Knuth's two-sum: `low` collects what the addition rounds away. */
+INLINE long_sum long_add(long_sum sum, double term)
+{
+    double high = sum.high + term, taken = high - sum.high;
+    return (long_sum){high, sum.low + ((sum.high - (high - taken)) + (term - taken))};
+}
+
+INLINE void long_add_lanes(vd *highs, vd *lows, vd terms)
+{
+    vd sums = *highs + terms, taken = sums - *highs;
+    *lows += (*highs - (sums - taken)) + (terms - taken);
+    *highs = sums;
+}
+
+static long_sum long_sq_norm(const double *values, int64_t count)
+{
+    vd high_chains[CHAIN_VECTORS] = {0}, low_chains[CHAIN_VECTORS] = {0};
+    int64_t j = 0;
+    for (; j + CHAINS <= count; j += CHAINS)
+        FOR_UNROLLED (int v = 0; v < CHAIN_VECTORS; v++) {
+            vd x = d_load(values + j + v * DOUBLE_LANES);
+            long_add_lanes(&high_chains[v], &low_chains[v], x * x);
+        }
+    const double *highs = (double *)high_chains, *lows = (double *)low_chains;
+    long_sum total = {0, 0};
+    for (int c = 0; c < CHAINS; c++) {
+        total.low += lows[c];
+        total = long_add(total, highs[c]);
+    }
+    for (; j < count; j++) total = long_add(total, values[j] * values[j]);
+    return total;
+}
+
+typedef struct {
+    long_sum sq_norm;
+    int64_t nonzeros;
+} center_norm;
+
+static center_norm find_norm(const double *values, int64_t count)
+{
+    center_norm norm = {long_sq_norm(values, count), 0};
+    for (int64_t j = 0; j < count; j++) norm.nonzeros += values[j] != 0;
+    return norm;
+}
+
+static double sq_norm_elsewhere(row_view row, const double *center, int64_t d)
+{
+    double total = 0;
+    for (int64_t j = 0, next = 0; j < d; j++) {
+        if (next < row.count && row.columns[next] == j)
+            next++;
+        else
+            total += center[j] * center[j];
+    }
+    return total;
+}
+
+/* Where the row stores nothing, the center adds its own squares: its squared norm, less those
+ * at the stored entries. That difference can cancel, and so is taken in long sums. Only where
+ * even those run out of digits does it cost a pass over the columns. */
+INLINE double sparse_sq_dist(row_view row, const double *center, int64_t d, center_norm norm)
+{
+    double stored = 0;
+    long_sum rest = norm.sq_norm;
+    for (int64_t j = 0; j < row.count; j++) {
+        double c = center[row.columns[j]], gap = row.values[j] - c;
+        stored += gap * gap;
+        rest = long_add(rest, -(c * c));
+        norm.nonzeros -= c != 0;
+    }
+    if (!norm.nonzeros) return stored;
+    double total = stored + (rest.high + rest.low);
+    return total > 0x1p-66 * norm.sq_norm.high ? total : stored + sq_norm_elsewhere(row, center, d);
+}
+
+typedef struct {
+    const double *values;
+    int64_t k, d;
+    center_norm *norms; /* for sparse rows only */
+} center_set;
+
+INLINE double sq_dist(row_view row, const center_set *centers, int64_t c)
+{
+    const double *center = centers->values + c * centers->d;
+    return row.columns ? sparse_sq_dist(row, center, centers->d, centers->norms[c])
+                       : dense_sq_dist(row.values, center, row.count);
+}
+
+/* The same, for row i where it lies. Row `ahead` is prefetched. */
+INLINE double row_sq_dist(const kx_rows *rows, int64_t i, int64_t ahead, const center_set *centers,
+                          int64_t c, double *buffer)
+{
+    int64_t d = rows->d;
+    const float *floats = rows->values;
+    const double *doubles = rows->values, *center = centers->values + c * d;
+    if (!floats) __builtin_unreachable(); /* spares the inner loop its test of `ahead` */
+    if (is_plain(rows, KX_FLOAT32))
+        return typed_sq_dist(floats + row_start(rows, i), true, center, d,
+                             (const char *)(floats + row_start(rows, ahead)));
+    if (is_plain(rows, KX_FLOAT64))
+        return typed_sq_dist(doubles + row_start(rows, i), false, center, d,
+                             (const char *)(doubles + row_start(rows, ahead)));
+    prefetch_row(rows, ahead);
+    return sq_dist(read_row(rows, i, buffer), centers, c);
+}
+
+/* Rough cost of one exact distance, with its row fetched from memory. */
+INLINE double exact_cycles(const kx_rows *rows)
+{
+    return 80 + mean_row_length(rows) * (rows->columns ? 5 : 0.6);
+}
+
+static kx_status find_center_norm(void *job, void *worker, int64_t c)
+{
+    center_set *centers = job;
+    centers->norms[c] = find_norm(centers->values + c * centers->d, centers->d);
+    return KX_OK;
+}
+
+/* Readies centers for exact distances to these rows. */
+static kx_status open_centers(center_set *centers, const double *values, int64_t k,
+                              const kx_rows *rows, kx_arena *arena)
+{
+    *centers = (center_set){values, k, rows->d, NULL};
+    if (!rows->columns) return KX_OK;
+    centers->norms = TAKE(arena, center_norm, k);
+    if (arena->failed) return KX_NO_MEMORY;
+    return kx_run((kx_loop){centers, k, (double)k * rows->d, .run = find_center_norm});
+}

@@ -1,0 +1,123 @@
+/* Reading rows as doubles, whatever their type and layout. */
+#pragma once
+
+#include "parallel.h"
+#include "base/vectors.h"
+
+typedef struct {
+    const double *values;
+    const int32_t *columns; /* NULL if dense */
+    int64_t count;
+} row_view;
+
+INLINE int64_t row_start(const kx_rows *rows, int64_t i)
+{
+    return rows->columns ? rows->starts[i] : (rows->picks ? rows->picks[i] : i) * rows->d;
+}
+
+INLINE double mean_row_length(const kx_rows *rows)
+{
+    return rows->columns ? (double)rows->starts[rows->n] / (double)rows->n : (double)rows->d;
+}
+
+INLINE bool is_plain(const kx_rows *rows, kx_dtype dtype)
+{
+    return rows->dtype == dtype && !rows->columns && !rows->factors;
+}
+
+INLINE double row_weight(const kx_rows *rows, int64_t i)
+{
+    return rows->weights ? rows->weights[i] : 1;
+}
+
+INLINE double from_half(uint16_t half)
+{
+    int32_t magnitude = (half & 0x7fff) << 13;
+    if ((half & 0x7c00) == 0x7c00) magnitude |= 0x7f800000;
+    float value = float_from_bits(magnitude) * 0x1p112f;
+    return half & 0x8000 ? -value : value;
+}
+
+/* `count` stored values from `start` on: in place if they are doubles, or else in `buffer`. */
+INLINE const double *read_values(const kx_rows *rows, int64_t start, int64_t count,
+                                 double *restrict buffer)
+{
+    const void *values = rows->values;
+    if (rows->dtype == KX_FLOAT64) return (const double *)values + start;
+    if (rows->dtype == KX_FLOAT32)
+        for (int64_t j = 0; j < count; j++) buffer[j] = ((const float *)values)[start + j];
+    else if (rows->dtype == KX_UINT8)
+        for (int64_t j = 0; j < count; j++) buffer[j] = ((const uint8_t *)values)[start + j];
+    else if (rows->dtype == KX_INT8)
+        for (int64_t j = 0; j < count; j++) buffer[j] = ((const int8_t *)values)[start + j];
+    else
+        for (int64_t j = 0; j < count; j++)
+            buffer[j] = from_half(((const uint16_t *)values)[start + j]);
+    return buffer;
+}
+
+/* `buffer` has room for d values. */
+INLINE row_view read_row(const kx_rows *rows, int64_t i, double *buffer)
+{
+    int64_t start = row_start(rows, i),
+            count = rows->columns ? rows->starts[i + 1] - start : rows->d;
+    const double *values = read_values(rows, start, count, buffer);
+    if (rows->factors) {
+        double factor = rows->factors[i];
+        for (int64_t j = 0; j < count; j++) buffer[j] = values[j] * factor;
+        values = buffer;
+    }
+    return (row_view){values, rows->columns ? rows->columns + start : NULL, count};
+}
+
+/* Consecutive dense rows, end to end. `buffer` has room for them all. */
+INLINE const double *read_rows(const kx_rows *rows, int64_t first, int64_t count, double *buffer)
+{
+    int64_t d = rows->d;
+    if (!rows->factors && (!rows->picks || count == 1))
+        return read_values(rows, row_start(rows, first), count * d, buffer);
+    for (int64_t i = 0; i < count; i++) {
+        const double *values = read_row(rows, first + i, buffer + i * d).values;
+        for (int64_t j = 0; j < d; j++) buffer[i * d + j] = values[j];
+    }
+    return buffer;
+}
+
+enum { CACHE_LINE = 64 };
+
+INLINE void prefetch(const void *start, int64_t bytes)
+{
+    bytes = lesser(bytes, 32 * CACHE_LINE); /* the hardware takes over from there */
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch((const char *)start + at);
+    __builtin_prefetch((const char *)start + bytes - 1);
+}
+
+INLINE int64_t value_bytes(const kx_rows *rows)
+{
+    static const uint8_t sizes[] = {
+        [KX_FLOAT64] = 8, [KX_FLOAT32] = 4, [KX_FLOAT16] = 2, [KX_UINT8] = 1, [KX_INT8] = 1};
+    return sizes[rows->dtype];
+}
+
+/* The place in a list of `count` rows to prefetch, while working on place i. */
+INLINE int64_t ahead_of(int64_t i, int64_t count, const kx_rows *rows)
+{
+    return lesser(count - 1, i + (rows->d > 256 ? 2 : rows->d > 32 ? 6 : 16));
+}
+
+INLINE const char *row_address(const kx_rows *rows, int64_t i)
+{
+    return (const char *)rows->values + row_start(rows, i) * value_bytes(rows);
+}
+
+INLINE void prefetch_row(const kx_rows *rows, int64_t i)
+{
+    if (!rows->columns) prefetch(row_address(rows, i), rows->d * value_bytes(rows));
+}
+
+static bool is_usable(row_view row)
+{
+    int64_t bad = 0;
+    for (int64_t j = 0; j < row.count; j++) bad += !(fabs(row.values[j]) <= KX_LARGEST_VALUE);
+    return !bad;
+}

@@ -1,0 +1,245 @@
+/* Turns dense rows, or centers, into the screen's records.
+ *
+ * A record stands for a point near (x - origin) * scale. Its header holds that point's norm
+ * (REACH), a bound on its distance from the true point (ERROR), and the size of one integer step
+ * (STEP). A record of floats needs only the first. The work is done on LANES rows at once, one
+ * in each lane, so that narrow rows fill the vectors too. */
+#pragma once
+
+#include "base/rows.h"
+
+enum { REACH, ERROR, STEP };
+
+/* Coordinates are clamped to this, which keeps squares finite and can only shorten a distance.
+ * So lower bounds hold for clamped points, and upper bounds are dropped from half of it on. */
+#define CLAMP 0x1p40f
+/* Covers the rounding of a coordinate to float, and of the residual's own arithmetic. */
+#define FLOAT_ERROR 0x1p-22f
+#define SMALLEST_STEP 0x1p-60f
+
+typedef struct {
+    kx_precision precision;
+    int64_t d, padded_d;
+    int64_t bundle;        /* narrow rows are centered several at once, as one wide row */
+    double scale, *origin; /* the origin repeats for each row of a bundle */
+    float *float_origin;   /* times the scale; NULL unless floats can hold that exactly */
+    double *buffer;
+    float *centered; /* [LANES][d] */
+    vf *columns;     /* [padded_d] */
+    vi *words;       /* the records, one in each lane */
+} encoder;
+
+INLINE bool has_records(const kx_rows *rows, const kx_screen *screen)
+{
+    return !rows->columns && screen->precision != KX_UNSCREENED;
+}
+
+/* A center's bytes are followed by one word a run, which cancels the bias of the rows' bytes. */
+INLINE int64_t center_words(kx_precision precision, int64_t d)
+{
+    int64_t runs = precision == KX_BYTES ? ceil_div(ceil_div(d, 4), BYTE_RUN) : 0;
+    return kx_record_words(precision, d) + runs;
+}
+
+static encoder open_encoder(const kx_screen *screen, int64_t d, kx_arena *arena)
+{
+    int64_t padded_d = round_up(d, 4), bundle = d < 64 ? LANES : 1;
+    encoder e = {.precision = screen->precision,
+                 .d = d,
+                 .padded_d = padded_d,
+                 .bundle = bundle,
+                 .scale = screen->scale,
+                 .origin = TAKE(arena, double, bundle *d),
+                 .float_origin = TAKE(arena, float, bundle *d),
+                 .buffer = TAKE(arena, double, bundle *d),
+                 .centered = TAKE_ZEROS(arena, float, LANES *d + 3),
+                 .columns = TAKE(arena, vf, padded_d),
+                 .words = TAKE(arena, vi, center_words(screen->precision, d) + 3)};
+    if (arena->failed) return e;
+
+    int64_t inexact = e.scale < 0x1p-120 || e.scale > 0x1p120;
+    for (int64_t b = 0; b < bundle; b++)
+        for (int64_t j = 0; j < d; j++) {
+            double scaled = (e.origin[b * d + j] = screen->origin[j]) * e.scale;
+            inexact +=
+                ((e.float_origin[b * d + j] = (float)scaled) != scaled) | (fabs(scaled) > 0x1p100);
+        }
+    if (inexact) e.float_origin = NULL;
+    return e;
+}
+
+/* At most a bundle of rows. Either way, each value is rounded to float just once. */
+INLINE void center_rows(const encoder *e, const kx_rows *rows, int64_t first, int64_t count,
+                        float *restrict out)
+{
+    int64_t values = count * e->d;
+    if (e->float_origin && is_plain(rows, KX_FLOAT32)) {
+        const float *x = (const float *)rows->values + row_start(rows, first),
+                    *origin = e->float_origin;
+        float scale = (float)e->scale;
+        for (int64_t j = 0; j < values; j++) out[j] = x[j] * scale - origin[j];
+        return;
+    }
+    const double *x = read_rows(rows, first, count, e->buffer), *origin = e->origin;
+    double scale = e->scale;
+    for (int64_t j = 0; j < values; j++) out[j] = (float)((x[j] - origin[j]) * scale);
+}
+
+typedef struct {
+    vf peak; /* the largest magnitude */
+    vf sq_norm;
+    vf run_sq_norm, pair_peak; /* the limits of avx2.h */
+} extent;
+
+/* The next rows, which take `size` bytes a value, are prefetched on the way. */
+INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_center,
+                          const char *next, int64_t size)
+{
+    bool wraps = precision == KX_BYTES && BYTE_SUMS_WRAP;
+    int64_t run = wraps ? 4 * BYTE_RUN : e->padded_d;
+    extent found = {0};
+    for (int64_t start = 0; start < e->padded_d; start += run) {
+        vf halves[2] = {0};
+        for (int64_t j = start; j < lesser(start + run, e->padded_d); j += 4)
+            FOR_UNROLLED (int half = 0; half < 2; half++) {
+                for (int64_t at = 0; !is_center && at < 2 * LANES * size; at += CACHE_LINE)
+                    __builtin_prefetch(next + (j + 2 * half) * LANES * size + at);
+                vf a = f_abs(e->columns[j + 2 * half]), b = f_abs(e->columns[j + 2 * half + 1]);
+                found.peak = f_max(found.peak, f_max(a, b));
+                halves[half] += f_fma(a, a, b * b);
+                if (wraps && is_center) found.pair_peak = f_max(found.pair_peak, a + b);
+            }
+        found.sq_norm += halves[0] + halves[1];
+        if (wraps) found.run_sq_norm = f_max(found.run_sq_norm, f_max(halves[0], halves[1]));
+    }
+    return found;
+}
+
+/* The finest step at which no dot product overflows. Rounding m values adds at most sqrt(m) / 2
+ * to their norm, and two norms of 46,340 (or 181) multiply to just under 2^31 (or 2^15). */
+INLINE vf find_step(extent extent, kx_precision precision, int64_t d, float sum_slack)
+{
+    float norm_limit = 46300 - 0.5f * sqrtf((float)d);
+    float run_limit = 180.9f - 0.5f * sqrtf(2 * BYTE_RUN);
+    vf step = extent.peak * (precision == KX_BYTES ? 1 / 127.4f : 1 / 32767.0f);
+    step = f_max(step, f_sqrt(extent.sq_norm) * (sum_slack / norm_limit));
+    if (precision == KX_BYTES && BYTE_SUMS_WRAP) {
+        step = f_max(step, f_sqrt(extent.run_sq_norm) * (1 / run_limit));
+        step = f_max(step, extent.pair_peak * (1 / 127.4f));
+    }
+    return f_max(step, f_all(SMALLEST_STEP));
+}
+
+INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, extent extent)
+{
+    const int per_word = kx_values_per_word(precision), bits = 32 / per_word;
+    const vf rounder = f_all(0x1.8p23f); /* adding this leaves an integer in the low bits */
+    const int32_t bias =
+        precision == KX_BYTES && !is_center ? (int32_t)(BYTE_BIAS * 0x01010101u) : 0;
+    const float sum_slack = 1 + (float)(e->d + 8) * 0x1p-24f;
+    const vf *columns = e->columns;
+    vi *words = e->words + kx_header_words(precision), sq_steps = {0};
+    vf step = find_step(extent, precision, e->d, sum_slack), inverse = 1 / step;
+    vf sq_residuals[2] = {0};
+
+    for (int64_t w = 0; w < ceil_div(e->d, per_word); w++) {
+        vu word = {0};
+        FOR_UNROLLED (int part = 0; part < per_word; part++) {
+            vf value = columns[w * per_word + part], rounded = f_fma(value, inverse, rounder);
+            vf residual = f_fma(rounder - rounded, step, value);
+            sq_residuals[part % 2] = f_fma(residual, residual, sq_residuals[part % 2]);
+            vi steps = (vi)rounded & ((1 << bits) - 1);
+            if (precision == KX_BYTES) {
+                vi low_half = (vi)rounded & 0xffff;
+                sq_steps = dot_shorts(sq_steps, low_half, low_half);
+            }
+            word |= (vu)steps << (part * bits);
+        }
+        if (precision == KX_SHORTS) sq_steps = dot_shorts(sq_steps, (vi)word, (vi)word);
+        words[w] = (vi)word ^ bias;
+    }
+    vf reach = step * f_sqrt(to_floats(sq_steps));
+    vf residual = f_sqrt(sq_residuals[0] + sq_residuals[1]);
+    e->words[REACH] = (vi)reach;
+    e->words[ERROR] = (vi)f_fma(residual, f_all(sum_slack), reach * FLOAT_ERROR);
+    e->words[STEP] = (vi)step;
+}
+
+/* Each run's dot product starts from minus the bias times the center's bytes. */
+static void append_bias_words(const encoder *e)
+{
+    typedef int8_t bytes __attribute__((vector_size(VECTOR_BYTES)));
+    int64_t count = ceil_div(e->d, 4);
+    vi *words = e->words + kx_header_words(KX_BYTES), *runs = words + count;
+    for (int64_t w = 0; w < count; w++) {
+        vi *run = &runs[w / BYTE_RUN];
+        *run = dot_bytes(w % BYTE_RUN ? *run : (vi){0}, i_all((int32_t)(BYTE_BIAS * 0x01010101u)),
+                         (vi)(-(bytes)words[w]));
+    }
+}
+
+INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_rows *rows,
+                           int64_t first, int64_t count, bool is_center)
+{
+    int64_t step = rows->picks ? 1 : e->bundle, size = value_bytes(rows);
+    for (int64_t lane = 0; lane < count; lane += step) {
+        if (rows->picks) prefetch_row(rows, lesser(first + lane + LANES, rows->n - 1));
+        center_rows(e, rows, first + lane, lesser(step, count - lane), e->centered + lane * e->d);
+    }
+    const int32_t *lanes[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        lanes[lane] = (const int32_t *)e->centered + lesser(lane, count - 1) * e->d;
+    gather_words(lanes, e->d, (vi *)e->columns);
+    FOR_UNROLLED (int j = 1; j < 4; j++)
+        if (e->padded_d - j >= e->d) e->columns[e->padded_d - j] = (vf){0};
+
+    int64_t next_row =
+        rows->picks ? first : lesser(first + (e->bundle > 1 ? 4 : 1) * LANES, rows->n - 1);
+    const char *next = row_address(rows, next_row);
+    if (rows->picks) size = 0;
+    extent extent = find_extent(e, precision, is_center, next, size);
+    unsigned too_far = lane_bits((vi)extent.peak > (vi)f_all(CLAMP)); /* or NaN */
+    if (too_far) {
+        FOR_EACH_LANE (lane, too_far & first_lanes(count))
+            if (!is_center && !is_usable(read_row(rows, first + lane, e->buffer)))
+                return KX_BAD_VALUE;
+        for (int64_t j = 0; j < e->d; j++) {
+            vi sign = (vi)e->columns[j] & INT32_MIN;
+            e->columns[j] = (vf)(sign | (vi)f_min(f_abs(e->columns[j]), f_all(CLAMP)));
+        }
+        extent = find_extent(e, precision, is_center, next, size);
+    }
+    if (precision == KX_FLOATS)
+        e->words[REACH] = (vi)f_sqrt(extent.sq_norm);
+    else
+        quantize(e, precision, is_center, extent);
+    if (precision == KX_BYTES && is_center) append_bias_words(e);
+    return KX_OK;
+}
+
+/* Encodes up to LANES rows into `words`, which has room for 3 more than a record's. */
+static kx_status encode_lanes(const encoder *shared, const kx_rows *source, int64_t first,
+                              int64_t count, bool is_center, vi *words)
+{
+    encoder e = *shared;
+    const kx_rows rows = *source;
+    e.words = words;
+    if (e.precision == KX_BYTES) return encode_as(&e, KX_BYTES, &rows, first, count, is_center);
+    if (e.precision == KX_SHORTS) return encode_as(&e, KX_SHORTS, &rows, first, count, is_center);
+    e.columns = (vf *)words + kx_header_words(KX_FLOATS);
+    return encode_as(&e, KX_FLOATS, &rows, first, count, is_center);
+}
+
+static kx_status encode_records(const encoder *e, const kx_rows *rows, int64_t first, int64_t count,
+                                bool is_center, int32_t *records)
+{
+    int64_t words =
+        is_center ? center_words(e->precision, e->d) : kx_record_words(e->precision, e->d);
+    for (int64_t r = 0; r < count; r += LANES) {
+        int64_t lanes = lesser(LANES, count - r);
+        kx_status status = encode_lanes(e, rows, first + r, lanes, is_center, e->words);
+        if (status) return status;
+        scatter_words(e->words, words, lanes, records + r * words, words);
+    }
+    return KX_OK;
+}

@@ -1,0 +1,116 @@
+/* The screen for sparse rows: float dot products with transposed centers, so that each stored
+ * entry reads one contiguous run. */
+#pragma once
+
+#include "screen/bounds.h"
+#include "base/exact.h"
+
+enum { TRANSPOSE_BLOCK = 64, SPARSE_VECTORS = 8 };
+
+typedef struct {
+    const center_set *centers;
+    double scale;
+    int64_t width;   /* k, padded to whole vectors */
+    float *columns;  /* [d][width] */
+    float *sq_norms; /* [width] */
+    bool is_far;     /* some center is too large to screen */
+} sparse_screen;
+
+static sparse_screen open_sparse_screen(const center_set *centers, double scale, bool zeros,
+                                        kx_arena *arena)
+{
+    int64_t width = round_up(centers->k, LANES);
+    return (sparse_screen){centers,
+                           scale,
+                           width,
+                           kx_take(arena, centers->d * width * sizeof(float), zeros),
+                           TAKE(arena, float, width),
+                           false};
+}
+
+static void scale_sq_norms(sparse_screen *s)
+{
+    s->is_far = false;
+    for (int64_t c = 0; c < s->width; c++) {
+        double sq_norm =
+            c < s->centers->k ? s->centers->norms[c].sq_norm.high * s->scale * s->scale : 0;
+        s->is_far |= sq_norm > FAR * FAR;
+        s->sq_norms[c] = c < s->centers->k ? (float)sq_norm : NO_SCORE;
+    }
+}
+
+static kx_status transpose_centers(void *job, void *worker, int64_t block)
+{
+    const sparse_screen *s = job;
+    int64_t k = s->centers->k, d = s->centers->d, first = block * TRANSPOSE_BLOCK;
+    int64_t count = lesser(TRANSPOSE_BLOCK, d - first);
+    for (int64_t c = 0; c < s->width; c += LANES) {
+        float scaled[LANES][TRANSPOSE_BLOCK] = {0};
+        const int32_t *lanes[LANES];
+        vi columns[TRANSPOSE_BLOCK];
+        for (int lane = 0; lane < LANES; lane++) {
+            lanes[lane] = (const int32_t *)scaled[lane];
+            if (c + lane >= k) continue;
+            const double *center = s->centers->values + (c + lane) * d + first;
+            for (int64_t j = 0; j < count; j++) scaled[lane][j] = (float)(center[j] * s->scale);
+        }
+        gather_words(lanes, count, columns);
+        for (int64_t j = 0; j < count; j++)
+            f_store(s->columns + (first + j) * s->width + c, (vf)columns[j]);
+    }
+    return KX_OK;
+}
+
+static kx_status fill_sparse_screen(sparse_screen *s)
+{
+    scale_sq_norms(s);
+    return kx_run((kx_loop){s, ceil_div(s->centers->d, TRANSPOSE_BLOCK),
+                            2.0 * s->centers->d * s->width, .run = transpose_centers});
+}
+
+/* Center c's true squared distance lies from its score to `score_ceiling` of it. */
+typedef struct {
+    bool is_valid; /* false if the row or a center is too large, or not finite */
+    float sq_norm, discount;
+} sparse_scores;
+
+INLINE float score_ceiling(const sparse_screen *s, sparse_scores row, int64_t c, float score)
+{
+    return score + 2 * (row.discount * (row.sq_norm + s->sq_norms[c]) + FLOOR * FLOOR);
+}
+
+/* Dot products with some vectors of centers, from `first` on. Returns the row's squared norm. */
+INLINE float sparse_dots(const sparse_screen *s, row_view row, int vectors, int64_t first,
+                         float *dots)
+{
+    vf sums[SPARSE_VECTORS] = {0}, sq_norm = {0};
+    const float *columns = s->columns + first;
+    for (int64_t j = 0, width = s->width; j < row.count; j++) {
+        const float *column = columns + row.columns[j] * width;
+        vf value = f_all((float)(row.values[j] * s->scale));
+        sq_norm = f_fma(value, value, sq_norm);
+        FOR_UNROLLED (int v = 0; v < vectors; v++)
+            sums[v] = f_fma(value, f_load(column + v * LANES), sums[v]);
+    }
+    FOR_UNROLLED (int v = 0; v < vectors; v++) f_store(dots + first + v * LANES, sums[v]);
+    return sq_norm[0];
+}
+
+/* With m stored entries, the float evaluation is within (2 m + 8) 2^-24 (|x|^2 + |c|^2). The
+ * discount is twice that, which covers the terms of second order. */
+INLINE sparse_scores score_sparse_row(const sparse_screen *s, row_view row, float *scores)
+{
+    float sq_norm = 0;
+    int64_t c = 0;
+    FOR_UNROLLED (int vectors = SPARSE_VECTORS; vectors; vectors /= 2)
+        for (; c + vectors * LANES <= s->width; c += vectors * LANES)
+            sq_norm = sparse_dots(s, row, vectors, c, scores);
+    if (s->is_far || !(sq_norm < FAR * FAR) || row.count > 1 << 20) return (sparse_scores){0};
+
+    float discount = (float)(row.count + 4) * 0x1p-22f;
+    for (c = 0; c < s->width; c += LANES) {
+        vf sq_norms = sq_norm + f_load(s->sq_norms + c);
+        f_store(scores + c, sq_norms * (1 - discount) - FLOOR * FLOOR - 2 * f_load(scores + c));
+    }
+    return (sparse_scores){true, sq_norm, discount};
+}

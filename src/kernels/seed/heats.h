@@ -1,0 +1,174 @@
+/* A heat of k-means++ candidates. The screen leaves the contenders, whose gain may be the
+ * largest, and exact gains decide among them. */
+#pragma once
+
+#include "seed/seed_job.h"
+
+/* Two candidates that capture each other gain the same, but for rounding. */
+#define TIE 0x1p-44
+/* Covers the float sums of a block's gain bounds, and weights too small for a float. */
+#define GAIN_SLACK 0x1p-12
+#define GAIN_FLOOR 0x1p-64
+
+/* Only the entries that a sparse candidate stores are written, and later cleared. */
+static void write_candidate(seed_job *job, int64_t c, bool clear, double *buffer)
+{
+    int64_t d = job->rows->d;
+    row_view row = read_row(job->rows, job->candidate_rows[c], buffer);
+    double *values = job->candidate_values + c * d;
+    if (!row.columns) {
+        memcpy(values, row.values, d * sizeof(double));
+        return;
+    }
+    for (int64_t j = 0; j < row.count; j++) {
+        double value = values[row.columns[j]] = clear ? 0 : row.values[j];
+        job->sparse.columns[row.columns[j] * job->sparse.width + c] =
+            (float)(value * job->screen->scale);
+    }
+    job->candidate_norms[c] = find_norm(row.values, row.count);
+}
+
+static void set_candidates(seed_job *job, const int64_t *rows, int64_t count)
+{
+    for (int64_t c = 0; job->rows->columns && c < job->trials; c++)
+        write_candidate(job, c, true, job->encoder.buffer);
+    job->trials = job->candidates.k = count;
+    memcpy(job->candidate_rows, rows, count * sizeof *rows);
+    for (int64_t c = 0; c < count; c++) write_candidate(job, c, false, job->encoder.buffer);
+    if (job->rows->columns) scale_sq_norms(&job->sparse);
+    if (!has_records(job->rows, job->screen)) return;
+
+    kx_precision precision = job->screen->precision;
+    int64_t d = job->rows->d;
+    const kx_rows candidates = {count, d, KX_FLOAT64, .values = job->candidate_values};
+    encode_records(&job->encoder, &candidates, 0, count, true, job->candidate_records);
+    job->errors = ready_centers(job->candidate_records, count, precision, d, 0);
+}
+
+enum { SAFE_BLOCK = 32 };
+
+static kx_status find_safe_dists(void *shared, void *state, int64_t block)
+{
+    const seed_job *job = shared;
+    const seed_worker *w = state;
+    for (int64_t s = block * SAFE_BLOCK; s < lesser(job->state->done, (block + 1) * SAFE_BLOCK);
+         s++) {
+        row_view center = read_row(job->rows, job->state->chosen[s], w->buffer);
+        double least = INFINITY;
+        for (int64_t c = 0; c < job->trials; c++) {
+            double sq = sq_dist(center, &job->candidates, c);
+            least = sq < least ? sq : least;
+        }
+        float safe = rounded_down(sqrt(least) / 2 * job->screen->scale);
+        job->safe_dists[s] = safe > 0 ? safe : 0;
+    }
+    return KX_OK;
+}
+
+static kx_status screen_candidates(void *shared, void *state, int64_t block)
+{
+    const seed_job *job = shared;
+    seed_worker *w = state;
+    trial_block b = block_at(job, block);
+    *b.gains = (gain_bounds){0};
+    if (has_records(job->rows, job->screen)) {
+        int64_t count =
+            list_exposed_rows(&b, job->state->owners + b.first, job->safe_dists, w->list);
+        job->hit_counts[block] =
+            try_dense(&b, &w->tile, job->screen->records + b.first * w->tile.words,
+                      job->candidate_records, job->errors, w->list, count);
+        w->screened += count * b.trials;
+    } else if (job->screen->precision == KX_UNSCREENED) {
+        job->hit_counts[block] = hit_all(&b);
+    } else {
+        job->hit_counts[block] = try_sparse(&b, &job->sparse, w->buffer);
+    }
+    return KX_OK;
+}
+
+/* Keeps only the hits of the contenders, and returns their number. */
+static int64_t keep_contested_hits(const seed_job *job, int64_t block)
+{
+    trial_block b = block_at(job, block);
+    int64_t kept = 0;
+    unsigned contenders = job->contenders;
+    for (int64_t h = 0, count = job->hit_counts[block]; h < count; h++) {
+        uint16_t mask = b.masks[h] & contenders;
+        b.hits[kept] = b.hits[h], b.masks[kept] = mask;
+        kept += mask != 0;
+    }
+    return job->hit_counts[block] = kept;
+}
+
+/* Replaces the lower bounds on the gains by their exact values. */
+static kx_status measure_gains(void *shared, void *state, int64_t block)
+{
+    const seed_job *job = shared;
+    seed_worker *w = state;
+    const kx_rows rows = *job->rows;
+    trial_block b = block_at(job, block);
+    *b.gains = (gain_bounds){0};
+    for (int64_t h = 0, count = keep_contested_hits(job, block); h < count; h++) {
+        int64_t i = b.first + b.hits[h], ahead = b.first + b.hits[ahead_of(h, count, &rows)];
+        FOR_EACH_LANE (c, b.masks[h]) {
+            double fall = job->state->sq_dists[i] -
+                          row_sq_dist(&rows, i, ahead, &job->candidates, c, w->buffer);
+            b.gains->least[c] += row_weight(&rows, i) * (fall > 0 ? fall : 0);
+            w->needless++;
+        }
+    }
+    return KX_OK;
+}
+
+static gain_bounds total_gains(const seed_job *job)
+{
+    gain_bounds total = {0};
+    for (int64_t b = 0; b < job->blocks; b++)
+        for (int c = 0; c < job->trials; c++)
+            total.least[c] += job->gains[b].least[c], total.most[c] += job->gains[b].most[c];
+    return total;
+}
+
+static double hit_cycles(const seed_job *job)
+{
+    int64_t hits = 0;
+    for (int64_t b = 0; b < job->blocks; b++) hits += job->hit_counts[b];
+    return (double)job->rows->n + (double)hits * exact_cycles(job->rows) / 2;
+}
+
+/* Leaves one contender: the candidate that gains most, the earliest on ties. */
+static kx_status hold_trials(seed_job *job)
+{
+    int64_t done = job->state->done, length = (int64_t)mean_row_length(job->rows);
+    kx_status status = KX_OK;
+    /* With few rows to a center, the test would cost more than the scores that it spares. */
+    double center_cycles = done * exact_cycles(job->rows) / 2;
+    if (has_records(job->rows, job->screen) &&
+        center_cycles < job->rows->n * score_cycles(job->screen->precision, length))
+        status = run_seeding(job, find_safe_dists, ceil_div(done, SAFE_BLOCK),
+                             job->trials * center_cycles);
+    else
+        memset(job->safe_dists, 0, done * sizeof(float));
+    if (!status)
+        status =
+            run_seeding(job, screen_candidates, job->blocks, job->rows->n * (10 + length / 2.0));
+    if (status) return status;
+
+    gain_bounds gains = total_gains(job);
+    double needed = 0;
+    for (int c = 0; c < job->trials; c++) needed = fmax(needed, gains.least[c]);
+    needed = needed * (1 - GAIN_SLACK) - job->rows->n * GAIN_FLOOR;
+    job->contenders = 0;
+    for (int c = 0; c < job->trials; c++)
+        job->contenders |= (unsigned)(gains.most[c] >= needed) << c;
+    if (!(job->contenders & (job->contenders - 1))) return KX_OK;
+
+    status = run_seeding(job, measure_gains, job->blocks, hit_cycles(job));
+    gains = total_gains(job);
+    double best = 0;
+    FOR_EACH_LANE (c, job->contenders) best = fmax(best, gains.least[c]);
+    int winner = __builtin_ctz(job->contenders);
+    while (!status && gains.least[winner] < best * (1 - TIE)) winner++;
+    job->contenders = 1u << winner;
+    return status;
+}

@@ -1,0 +1,175 @@
+/* Greedy k-means++ (Arthur and Vassilvitskii 2007). D^2, the draws and the gains that decide a
+ * round are exact; the screen only spares the rows and candidates that cannot matter. */
+#pragma once
+
+#include "seed/heats.h"
+
+static void sum_block(const seed_job *job, int64_t block)
+{
+    trial_block b = block_at(job, block);
+    const double *sq_dists = job->state->sq_dists + b.first, *weights = b.rows->weights;
+    vd chains[CHAIN_VECTORS] = {0};
+    int64_t r = 0;
+    for (; r + CHAINS <= b.count; r += CHAINS)
+        FOR_UNROLLED (int v = 0; v < CHAIN_VECTORS; v++) {
+            vd sq = d_load(sq_dists + r + v * DOUBLE_LANES);
+            chains[v] += weights ? sq * d_load(weights + b.first + r + v * DOUBLE_LANES) : sq;
+        }
+    double sum = add_chains(chains);
+    for (; r < b.count; r++) sum += row_weight(b.rows, b.first + r) * sq_dists[r];
+    job->block_sums[block] = sum;
+}
+
+INLINE void set_nearest(const kx_seeding *state, int64_t i, double sq, double scale)
+{
+    state->sq_dists[i] = sq;
+    state->dists[i] = sq > 0 ? rounded_up(sqrt(sq) * scale) : 0;
+    state->owners[i] = (int32_t)state->done;
+}
+
+/* The first pass of a call: measures the rows from the first center, unless that is done. */
+static kx_status open_seed_block(void *shared, void *state, int64_t block)
+{
+    const seed_job *job = shared;
+    const seed_worker *w = state;
+    const kx_rows rows = *job->rows;
+    trial_block b = block_at(job, block);
+    for (int64_t i = b.first; !job->state->done && i < b.first + b.count; i++) {
+        double sq =
+            row_sq_dist(&rows, i, ahead_of(i, rows.n, &rows), &job->candidates, 0, w->buffer);
+        set_nearest(job->state, i, sq, job->screen->scale);
+    }
+    for (int64_t i = b.first + b.count; i % KX_PADDING; i++)
+        job->state->dists[i] = 0, job->state->owners[i] = 0;
+    sum_block(job, block);
+    if (!has_records(job->rows, job->screen) || job->screen->encoded) return KX_OK;
+    return encode_records(&w->encoder, &rows, b.first, b.count, false,
+                          job->screen->records + b.first * w->tile.words);
+}
+
+static kx_status adopt_winner(void *shared, void *state, int64_t block)
+{
+    const seed_job *job = shared;
+    seed_worker *w = state;
+    const kx_rows rows = *job->rows;
+    const kx_seeding seeding = *job->state;
+    trial_block b = block_at(job, block);
+    int64_t count = keep_contested_hits(job, block), winner = __builtin_ctz(job->contenders);
+    for (int64_t h = 0; h < count; h++) {
+        int64_t i = b.first + b.hits[h], ahead = b.first + b.hits[ahead_of(h, count, &rows)];
+        double sq = row_sq_dist(&rows, i, ahead, &job->candidates, winner, w->buffer);
+        if (sq < seeding.sq_dists[i])
+            set_nearest(&seeding, i, sq, job->screen->scale);
+        else
+            w->needless++;
+    }
+    if (count) sum_block(job, block);
+    return KX_OK;
+}
+
+/* With KX_CHECK_BOUNDS, checks that the screen hid no row from the winner. */
+static void check_round(const seed_job *job)
+{
+    for (int64_t i = 0; KX_CHECK_BOUNDS && i < job->rows->n; i++) {
+        row_view row = read_row(job->rows, i, job->encoder.buffer);
+        if (sq_dist(row, &job->candidates, __builtin_ctz(job->contenders)) <
+            job->state->sq_dists[i])
+            abort();
+    }
+}
+
+/* The first row of positive weight at which the running sum reaches its share of the total. */
+static int64_t draw_row(const seed_job *job, double share)
+{
+    const double *running = job->running_sums;
+    double target = share * running[job->blocks];
+    int64_t block = 0, last = job->blocks - 1;
+    while (block < last) {
+        int64_t middle = (block + last) / 2;
+        if (running[middle + 1] >= target)
+            last = middle;
+        else
+            block = middle + 1;
+    }
+    trial_block b = block_at(job, block);
+    double sum = running[block];
+    int64_t drawn = job->state->chosen[0], end = target > 0 ? b.first + b.count : b.rows->n;
+    for (int64_t i = b.first; i < end; i++) {
+        double weight = row_weight(b.rows, i), term = weight * job->state->sq_dists[i];
+        sum += term;
+        if (sum >= target && weight > 0) return i;
+        drawn = term > 0 ? i : drawn; /* the block's sum may round higher than this one */
+    }
+    return drawn;
+}
+
+static kx_status run_round(seed_job *job, const double *draws, int64_t trials)
+{
+    for (int64_t b = 0; b < job->blocks; b++)
+        job->running_sums[b + 1] = job->running_sums[b] + job->block_sums[b];
+
+    /* Candidates come in heats, and the winner of each goes on to the next. */
+    int64_t heat[MOST_TRIALS], count = 0;
+    kx_status status = KX_OK;
+    for (int64_t t = 0; !status && t < trials; t++) {
+        heat[count++] = draw_row(job, draws[t]);
+        if (count < MOST_TRIALS && t < trials - 1) continue;
+        set_candidates(job, heat, count);
+        status = hold_trials(job);
+        if (!status) heat[0] = heat[__builtin_ctz(job->contenders)], count = 1;
+    }
+    if (!status) status = run_seeding(job, adopt_winner, job->blocks, hit_cycles(job));
+    if (!status) check_round(job), job->state->chosen[job->state->done++] = heat[0];
+    return status;
+}
+
+static void take_seeding_memory(seed_job *job, int64_t trials, int64_t k, kx_arena *arena)
+{
+    int64_t n = job->rows->n, d = job->rows->d;
+    job->block_sums = TAKE(arena, double, job->blocks);
+    job->running_sums = TAKE_ZEROS(arena, double, job->blocks + 1);
+    job->candidate_values = TAKE_ZEROS(arena, double, trials *d);
+    job->candidates = (center_set){job->candidate_values, trials, d, job->candidate_norms};
+    job->safe_dists = TAKE(arena, float, k);
+    job->hits = TAKE(arena, uint16_t, n);
+    job->masks = TAKE(arena, uint16_t, n);
+    job->hit_counts = TAKE(arena, int64_t, job->blocks);
+    job->gains = TAKE(arena, gain_bounds, job->blocks);
+    if (job->rows->columns)
+        job->sparse = open_sparse_screen(&job->candidates, job->screen->scale, true, arena);
+    if (has_records(job->rows, job->screen)) {
+        job->encoder = open_encoder(job->screen, d, arena);
+        job->candidate_records =
+            TAKE(arena, int32_t, trials * center_words(job->screen->precision, d));
+    } else {
+        job->encoder.buffer = TAKE(arena, double, d);
+    }
+}
+
+static kx_status seed(const kx_rows *rows, kx_screen *screen, const double *draws, int64_t trials,
+                      int64_t k, kx_seeding *state)
+{
+    kx_arena arena = {0};
+    int64_t block_rows = rows->d > 64 ? 256 : 1024;
+    seed_job job = {rows, screen, state, .block_rows = block_rows, ceil_div(rows->n, block_rows)};
+    ledger ledger = open_ledger(rows, screen, trials, k * trials);
+    take_seeding_memory(&job, lesser(trials, MOST_TRIALS), k, &arena);
+    kx_status status = arena.failed ? KX_NO_MEMORY : KX_OK;
+
+    if (!status) {
+        set_candidates(&job, state->chosen, 1);
+        status = run_seeding(&job, open_seed_block, job.blocks, rows->n * exact_cycles(rows));
+    }
+    if (!status) {
+        state->done = greater(state->done, 1);
+        ledger.credit = (int64_t)ledger.most; /* the first rounds lose most */
+        close_pass(&ledger, screen);
+    }
+    while (!status && state->done < k) {
+        job.screened = job.needless = 0;
+        status = run_round(&job, draws + (state->done - 1) * trials, trials);
+        if (!status && state->done < k) status = charge(&ledger, job.screened, job.needless);
+    }
+    kx_release(&arena);
+    return status;
+}

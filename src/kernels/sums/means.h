@@ -1,0 +1,68 @@
+/* Centers from sums. The division is corrected once, so the mean of equal rows is that row. */
+#pragma once
+
+#include "base/exact.h"
+
+typedef struct {
+    const kx_sums *sums;
+    int64_t d;
+    bool unit_length, round_to_float;
+    const double *old_centers;
+    double *centers, *weights, *sq_shifts;
+} means_job;
+
+/* Columns from `limbs` on, divided by the weight. */
+INLINE vd divide(const kx_sums *sums, const double *limbs, long_sum weight, double inverse)
+{
+    vd high = d_load(limbs), low = {0}, rest = {0};
+    for (int64_t l = 1; l < sums->n_limbs; l++)
+        long_add_lanes(&high, &low, d_load(limbs + l * sums->width));
+    vd mean = (high + low) * inverse;
+    FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES; lane++)
+        rest[lane] = fma(-mean[lane], weight.high, high[lane]);
+    return mean + (rest + (low - mean * weight.low)) / weight.high;
+}
+
+static kx_status find_mean(void *shared, void *worker, int64_t c)
+{
+    const means_job *job = shared;
+    const kx_sums copy = *job->sums, *sums = &copy;
+    int64_t d = job->d, j = 0;
+    const double *limbs = sums->limbs + c * sums->n_limbs * sums->width;
+    const double *old = job->old_centers + c * d;
+    double *center = job->centers + c * d;
+
+    long_sum weight = {0, 0};
+    for (int64_t l = 0; l < sums->n_limbs; l++)
+        weight = long_add(weight, limbs[l * sums->width + d] / sums->unit);
+    weight = long_add((long_sum){weight.high, 0}, weight.low);
+    job->weights[c] = weight.high;
+
+    bool is_defined = weight.high > 0;
+    if (is_defined) {
+        double inverse = 1 / (weight.high > 0x1p-1000 ? weight.high : 0x1p-1000);
+        for (; j + DOUBLE_LANES <= d; j += DOUBLE_LANES)
+            d_store(center + j, divide(sums, limbs + j, weight, inverse));
+        vd tail = divide(sums, limbs + j, weight, inverse);
+        for (int lane = 0; j + lane < d; lane++) center[j + lane] = tail[lane];
+    }
+    if (is_defined && job->unit_length) {
+        long_sum sq_norm = long_sq_norm(center, d);
+        double norm = sqrt(sq_norm.high + sq_norm.low);
+        is_defined = norm > 0;
+        for (j = 0; is_defined && j < d; j++) center[j] /= norm;
+    }
+    if (!is_defined) memcpy(center, old, d * sizeof(double));
+    for (j = 0; job->round_to_float && j < d; j++) center[j] = (float)center[j];
+    job->sq_shifts[c] = dense_sq_dist(center, old, d);
+    return KX_OK;
+}
+
+static kx_status means(const kx_sums *sums, int64_t d, bool unit_length, bool round_to_float,
+                       const double *old_centers, double *centers, double *weights,
+                       double *sq_shifts)
+{
+    means_job job = {sums,        d,       unit_length, round_to_float,
+                     old_centers, centers, weights,     sq_shifts};
+    return kx_run((kx_loop){&job, sums->k, (double)sums->k * (4 * d + 100), .run = find_mean});
+}

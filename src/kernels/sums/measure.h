@@ -1,0 +1,53 @@
+/* Each row's distance to its own center, and the inertia. */
+#pragma once
+
+#include "base/exact.h"
+
+/* Set by the shape alone, because the blocks set the order of the additions. */
+INLINE int64_t measure_block_rows(const kx_rows *rows) { return rows->d > 256 ? 32 : 256; }
+
+typedef struct {
+    const kx_rows *rows;
+    center_set centers;
+    const int32_t *labels;
+    double *sq_dists, *block_sums;
+} measure_job;
+
+static void start_measuring(void *shared, void *worker, kx_arena *arena)
+{
+    *(double **)worker = TAKE(arena, double, ((measure_job *)shared)->rows->d);
+}
+
+static kx_status measure_block(void *shared, void *worker, int64_t block)
+{
+    const measure_job job = *(measure_job *)shared;
+    const kx_rows rows = *job.rows;
+    double *buffer = *(double **)worker, sum = 0;
+    int64_t size = measure_block_rows(&rows);
+    for (int64_t i = block * size; i < lesser(rows.n, (block + 1) * size); i++) {
+        double sq =
+            row_sq_dist(&rows, i, ahead_of(i, rows.n, &rows), &job.centers, job.labels[i], buffer);
+        if (job.sq_dists) job.sq_dists[i] = sq;
+        sum += row_weight(&rows, i) * sq;
+    }
+    job.block_sums[block] = sum;
+    return KX_OK;
+}
+
+static kx_status measure(const kx_rows *rows, const double *centers, int64_t k,
+                         const int32_t *labels, double *sq_dists, double *inertia)
+{
+    kx_arena arena = {0};
+    int64_t blocks = ceil_div(rows->n, measure_block_rows(rows));
+    measure_job job = {rows, .labels = labels, sq_dists, TAKE(&arena, double, blocks)};
+    kx_status status = arena.failed ? KX_NO_MEMORY : KX_OK;
+    if (!status) status = open_centers(&job.centers, centers, k, rows, &arena);
+    if (!status)
+        status = kx_run((kx_loop){&job, blocks, rows->n * exact_cycles(rows), sizeof(double *),
+                                  start_measuring, .run = measure_block});
+    long_sum total = {0, 0};
+    for (int64_t b = 0; !status && b < blocks; b++) total = long_add(total, job.block_sums[b]);
+    *inertia = total.high + total.low;
+    kx_release(&arena);
+    return status;
+}

@@ -1,0 +1,86 @@
+/* The mini-batch update: each center becomes the mean of all the rows it has been given. One
+ * thread adds a center's rows, in their order, so the thread count changes no bit. */
+#pragma once
+
+#include "base/exact.h"
+
+typedef struct {
+    const kx_rows *rows;
+    const kx_running_means *state;
+    double weight_unit;
+    int64_t *heads, *next; /* each center's rows as a list, which ends with -1 */
+} absorb_job;
+
+typedef struct {
+    double *buffer;
+    double *anchor, *stored; /* [d]; for sparse rows, all 0 between centers */
+} absorb_worker;
+
+static void start_absorbing(void *job, void *worker, kx_arena *arena)
+{
+    int64_t d = ((absorb_job *)job)->rows->d;
+    *(absorb_worker *)worker = (absorb_worker){TAKE(arena, double, d), TAKE_ZEROS(arena, double, d),
+                                               TAKE_ZEROS(arena, double, d)};
+}
+
+/* Sums are taken about the center's first row, so that a column's offset adds no rounding. */
+static kx_status absorb_rows(void *shared, void *worker, int64_t c)
+{
+    const absorb_job *job = shared;
+    const absorb_worker *w = worker;
+    const kx_rows rows = *job->rows;
+    double *restrict mean = job->state->means + c * rows.d, *restrict anchor = w->anchor;
+    double count = job->state->counts[c], added = 0;
+    for (int64_t i = job->heads[c]; i >= 0; i = job->next[i]) added += row_weight(&rows, i);
+    if (added == 0) return KX_OK;
+
+    double total = job->state->counts[c] = count + added * job->weight_unit;
+    double kept = count / total, per_weight = job->weight_unit / total;
+    int64_t first = job->heads[c];
+    while (row_weight(&rows, first) == 0) first = job->next[first];
+    row_view row = read_row(&rows, first, w->buffer);
+    const int32_t *anchored = row.columns;
+    int64_t n_anchored = row.count;
+    for (int64_t j = 0; j < row.count; j++) anchor[anchored ? anchored[j] : j] = row.values[j];
+    for (int64_t j = 0; j < rows.d; j++) mean[j] = kept * (mean[j] - anchor[j]);
+
+    for (int64_t i = first; i >= 0; i = job->next[i]) {
+        row = read_row(&rows, i, w->buffer);
+        double weight = row_weight(&rows, i), share = weight * per_weight;
+        for (int64_t j = 0; !row.columns && j < row.count; j++)
+            mean[j] += share * (row.values[j] - anchor[j]);
+        for (int64_t j = 0; row.columns && j < row.count; j++) {
+            int32_t column = row.columns[j];
+            mean[column] += share * (row.values[j] - anchor[column]);
+            w->stored[column] += anchor[column] != 0 ? weight : 0;
+        }
+    }
+    for (int64_t j = 0; !anchored && j < rows.d; j++) mean[j] += anchor[j];
+    for (int64_t j = 0; anchored && j < n_anchored; j++) {
+        int32_t column = anchored[j]; /* the rows that store nothing here add no anchor */
+        mean[column] += anchor[column] * (1 - (added - w->stored[column]) * per_weight);
+        anchor[column] = w->stored[column] = 0;
+    }
+    double *rounded = job->state->rounded;
+    for (int64_t j = 0; rounded && j < rows.d; j++) rounded[c * rows.d + j] = (float)mean[j];
+    return KX_OK;
+}
+
+static kx_status absorb(const kx_rows *rows, double weight_unit, const int32_t *labels,
+                        const kx_running_means *state)
+{
+    kx_arena arena = {0};
+    absorb_job job = {rows, state, weight_unit, TAKE(&arena, int64_t, state->k),
+                      TAKE(&arena, int64_t, rows->n)};
+    kx_status status = KX_NO_MEMORY;
+    if (!arena.failed) {
+        for (int64_t c = 0; c < state->k; c++) job.heads[c] = -1;
+        for (int64_t i = rows->n - 1; i >= 0; i--)
+            job.next[i] = job.heads[labels[i]], job.heads[labels[i]] = i;
+        double cycles = (rows->n * exact_cycles(rows) + (double)state->k * rows->d) / 2;
+        status = kx_run((kx_loop){&job, state->k, cycles, sizeof(absorb_worker), start_absorbing,
+                                  .run = absorb_rows});
+    }
+    kx_release(&arena);
+    return status;
+}

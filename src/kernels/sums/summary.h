@@ -1,0 +1,148 @@
+/* One pass that checks the values, and finds their range and variance. */
+#pragma once
+
+#include "base/exact.h"
+
+/* The slices depend on the shape alone, because they set the order of the additions. */
+enum { MOST_SLICES = 256, SLICE_VALUES = 1 << 15 };
+
+typedef struct {
+    vd largest, smallest, sq_sums[CHAIN_VECTORS];
+} tally;
+
+typedef struct {
+    double largest, smallest, sq_sum;
+    int64_t count;
+} slice_summary;
+
+typedef struct {
+    const kx_rows *rows;
+    int64_t slice_rows;
+    int64_t bundle; /* narrow rows are taken several at once, as one wide row */
+    double *anchor; /* moments are taken about one of the rows, once for each row of a bundle */
+    double *sums;   /* [slices][d] */
+    slice_summary *slices;
+} summary_job;
+
+typedef struct {
+    double *buffer, *sums; /* a bundle each, padded to whole chains */
+} summary_worker;
+
+static void start_summary(void *shared, void *state, kx_arena *arena)
+{
+    const summary_job *job = shared;
+    int64_t width = round_up(job->bundle * job->rows->d, CHAINS);
+    *(summary_worker *)state =
+        (summary_worker){TAKE(arena, double, width), TAKE(arena, double, width)};
+}
+
+INLINE void tally_chains(tally *t, const double *values, const double *anchor, double *sums)
+{
+    FOR_UNROLLED (int v = 0, j = 0; v < CHAIN_VECTORS; v++, j += DOUBLE_LANES) {
+        vd x = d_load(values + j), size = d_abs(x), gap = x - d_load(anchor + j);
+        t->largest = d_max(size, t->largest);
+        t->smallest = d_min((vd)((vl)size | ((size == 0) & (vl)d_all(INFINITY))), t->smallest);
+        t->sq_sums[v] += gap * gap;
+        d_store(sums + j, d_load(sums + j) + gap);
+    }
+}
+
+/* Values past `count` count as the anchor, which changes nothing. */
+INLINE void tally_values(tally *t, const double *values, int64_t count, const double *anchor,
+                         double *sums)
+{
+    int64_t j = 0;
+    for (; j + CHAINS <= count; j += CHAINS) tally_chains(t, values + j, anchor + j, sums + j);
+    if (j == count) return;
+    double tail[CHAINS];
+    for (int c = 0; c < CHAINS; c++) tail[c] = j + c < count ? values[j + c] : anchor[j + c];
+    tally_chains(t, tail, anchor + j, sums + j);
+}
+
+static kx_status summarize_slice(void *shared, void *state, int64_t slice)
+{
+    const summary_job *job = shared;
+    const summary_worker *worker = state;
+    const kx_rows *rows = job->rows;
+    int64_t d = rows->d, end = lesser(rows->n, (slice + 1) * job->slice_rows), counted = 0;
+    double *sums = job->sums + slice * d;
+    tally t = {.smallest = d_all(INFINITY)};
+    memset(worker->sums, 0, round_up(job->bundle * d, CHAINS) * sizeof(double));
+
+    for (int64_t i = slice * job->slice_rows, count; i < end; i += count) {
+        count = 1;
+        if (row_weight(rows, i) == 0) {
+            if (!is_usable(read_row(rows, i, worker->buffer))) return KX_BAD_VALUE;
+            continue;
+        }
+        if (rows->columns) {
+            row_view row = read_row(rows, i, worker->buffer);
+            tally_values(&t, row.values, row.count, job->anchor, worker->sums);
+            for (int64_t j = 0; j < row.count; j++) sums[row.columns[j]] += row.values[j];
+        } else {
+            int64_t most = lesser(job->bundle, end - i);
+            if (!rows->weights) count = most;
+            while (count < most && rows->weights[i + count] > 0) count++;
+            const double *values = read_rows(rows, i, count, worker->buffer);
+            tally_values(&t, values, count * d, job->anchor, worker->sums);
+        }
+        counted += count;
+    }
+    for (int64_t b = 0; !rows->columns && b < job->bundle; b++)
+        for (int64_t j = 0; j < d; j++) sums[j] += worker->sums[b * d + j];
+
+    slice_summary found = {0, INFINITY, add_chains(t.sq_sums), counted};
+    for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+        found.largest = fmax(found.largest, t.largest[lane]);
+        found.smallest = fmin(found.smallest, t.smallest[lane]);
+    }
+    job->slices[slice] = found;
+    return isnan(found.sq_sum) || found.largest > KX_LARGEST_VALUE ? KX_BAD_VALUE : KX_OK;
+}
+
+static void merge_slices(const summary_job *job, int64_t slices, kx_summary *all)
+{
+    int64_t d = job->rows->d;
+    *all = (kx_summary){.smallest = INFINITY, .mean = memset(all->mean, 0, d * sizeof(double))};
+    for (int64_t s = 0; s < slices; s++) {
+        all->largest = fmax(all->largest, job->slices[s].largest);
+        all->smallest = fmin(all->smallest, job->slices[s].smallest);
+        all->count += job->slices[s].count;
+        all->scatter += job->slices[s].sq_sum;
+        for (int64_t j = 0; j < d; j++) all->mean[j] += job->sums[s * d + j];
+    }
+    for (int64_t j = 0; all->count && j < d; j++) {
+        double offset = all->mean[j] / (double)all->count;
+        all->scatter -= offset * all->mean[j];
+        all->mean[j] = job->anchor[j] + offset;
+    }
+    all->scatter = fmax(all->scatter, 0);
+}
+
+static kx_status summarize(const kx_rows *rows, kx_summary *summary)
+{
+    int64_t n = rows->n, d = rows->d, values = (int64_t)(n * mean_row_length(rows));
+    int64_t slices = 1 + lesser(MOST_SLICES - 1, values / greater(SLICE_VALUES, 16 * d));
+    int64_t bundle = rows->columns || d >= 128 ? 1 : CHAINS * (d < 16 ? 4 : 1);
+    kx_arena arena = {0};
+    summary_job job = {rows,
+                       round_up(ceil_div(n, slices), bundle),
+                       bundle,
+                       TAKE_ZEROS(&arena, double, round_up(bundle * d, CHAINS)),
+                       TAKE_ZEROS(&arena, double, slices *d),
+                       TAKE(&arena, slice_summary, slices)};
+    kx_status status = arena.failed ? KX_NO_MEMORY : KX_OK;
+
+    int64_t first = 0;
+    while (first < n - 1 && row_weight(rows, first) == 0) first++;
+    for (int64_t b = 0; !status && !rows->columns && b < bundle; b++) {
+        double *copy = job.anchor + b * d;
+        memmove(copy, read_row(rows, first, copy).values, d * sizeof(double));
+    }
+    if (!status)
+        status = kx_run((kx_loop){&job, slices, (double)values, sizeof(summary_worker),
+                                  start_summary, .run = summarize_slice});
+    if (!status) merge_slices(&job, slices, summary);
+    kx_release(&arena);
+    return status;
+}
