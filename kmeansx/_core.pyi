@@ -9,12 +9,15 @@ _Ints = NDArray[np.int32]
 
 LARGEST_VALUE: float
 PADDING: int
+MOST_BOXED_COLUMNS: int
+MOST_BOXED_ROWS: int
 BYTES: int
 SHORTS: int
 FLOATS: int
 UNSCREENED: int
 
 class BadValueError(ValueError): ...
+class LooseScreenError(Exception): ...
 
 class Matrix:
     def __init__(
@@ -47,11 +50,20 @@ class Screen:
 class Sums:
     def __init__(self, limbs: _Doubles, splitters: _Doubles, unit: float) -> None: ...
 
+class Work:
+    @property
+    def changed(self) -> int: ...
+    @property
+    def screened(self) -> int: ...
+    @property
+    def measured(self) -> int: ...
+
 def supported_isas() -> list[str]: ...
 def use_isa(name: str) -> None: ...
 def isa() -> str: ...
 def coarsest_precision() -> int: ...
 def record_words(precision: int, d: int) -> int: ...
+def tree_words(rows: int, d: int) -> int: ...
 def cap_threads(cap: int) -> None: ...
 def thread_count() -> int: ...
 def reorder(source: NDArray[Any], rows: NDArray[np.uint8]) -> None: ...
@@ -63,12 +75,26 @@ def assign(
     screen: Screen,
     centers: _Doubles,
     labels: _Ints,
+    work: Work,
+    sums: Sums | None,
     group_size: int,
     order: _Ints | None = None,
     bounds: _Floats | None = None,
     previous: _Doubles | None = None,
-    sums: Sums | None = None,
-) -> tuple[bool, int, int, int]: ...
+    passes: int = 0,
+    trail: _Floats | None = None,
+) -> None: ...
+def assign_boxed(
+    X: Matrix,
+    screen: Screen,
+    centers: _Doubles,
+    labels: _Ints,
+    work: Work,
+    sums: Sums | None,
+    block_rows: int,
+    trees: _Ints,
+    is_sorted: bool,
+) -> None: ...
 def measure(
     X: Matrix, centers: _Doubles, labels: _Ints, sq_dists: _Doubles | None = None
 ) -> float: ...
@@ -94,11 +120,11 @@ def seed(
     screen: Screen,
     draws: _Doubles,
     chosen: NDArray[np.int64],
-    done: int,
+    done: NDArray[np.int64],
     sq_dists: _Doubles,
     dists: _Floats,
     owners: _Ints,
-) -> int: ...
+) -> None: ...
 def transform(X: Matrix, centers: _Doubles, dists: _Floats | _Doubles) -> None: ...
 def shortlist(
     X: Matrix, centers: _Doubles, scales: _Doubles, dists: _Floats | _Doubles, shortlists: _Ints

@@ -5,6 +5,7 @@
 core.h says what each argument means. The caller allocates every array.
 """
 
+cimport cython
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer)
 from libc.stdint cimport int32_t, int64_t, uint64_t
@@ -18,6 +19,7 @@ cdef extern from "Python.h":
 
 LARGEST_VALUE = KX_LARGEST_VALUE
 PADDING = KX_PADDING
+MOST_BOXED_COLUMNS, MOST_BOXED_ROWS = KX_MOST_BOXED_COLUMNS, KX_MOST_BOXED_ROWS
 BYTES, SHORTS, FLOATS, UNSCREENED = KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED
 
 cdef dict DTYPES = {
@@ -29,18 +31,23 @@ class BadValueError(ValueError):
     """The rows hold a NaN, an infinity, or a value whose square could overflow."""
 
 
+class LooseScreenError(Exception):
+    """The call stopped part way, and goes on if it is repeated with a finer screen."""
+
+
 cdef bool interrupted() noexcept with gil:
     return check_signals() != 0
 
 
 cdef int check(kx_status status) except -1:
-    """Returns whether the call ran to its end."""
     if status == KX_NO_MEMORY:
         raise MemoryError("kmeansx could not allocate its working memory")
     if status == KX_BAD_VALUE:
         raise BadValueError(
             f"Input X contains NaN, infinity or a value larger than {LARGEST_VALUE:g}.")
-    return -1 if status == KX_INTERRUPTED else status == KX_OK
+    if status == KX_LOOSE_SCREEN:
+        raise LooseScreenError
+    return -1 if status == KX_INTERRUPTED else 0
 
 
 def supported_isas():
@@ -72,6 +79,10 @@ def coarsest_precision():
 
 def record_words(kx_precision precision, int64_t d):
     return kx_record_words(precision, d)
+
+
+def tree_words(int64_t rows, int64_t d):
+    return kernels.tree_words(rows, d)
 
 
 def cap_threads(int cap):
@@ -141,6 +152,18 @@ cdef class Sums:
         self.sums.limbs, self.sums.splitters = &limbs[0, 0, 0], &splitters[0]
 
 
+@cython.auto_pickle(True)
+cdef class Work:
+    """Labels changed, and distances taken by the screen and exactly, added up over calls."""
+
+    cdef readonly int64_t changed, screened, measured
+
+    cdef void add(self, kx_work more) noexcept:
+        self.changed += more.changed
+        self.screened += more.screened
+        self.measured += more.measured
+
+
 def reorder(source, unsigned char[:, ::1] rows):
     cdef Py_buffer view
     cdef kx_strided matrix
@@ -180,21 +203,37 @@ def group_centers(const double[:, ::1] centers, int64_t group_size, int32_t[::1]
 
 
 def assign(Matrix X, Screen screen, const double[:, ::1] centers, int32_t[::1] labels,
-           int64_t group_size, const int32_t[::1] order=None, float[:, ::1] bounds=None,
-           const double[:, ::1] previous=None, Sums sums=None):
+           Work work, Sums sums, int64_t group_size, const int32_t[::1] order=None,
+           float[:, ::1] bounds=None, const double[:, ::1] previous=None, int64_t passes=0,
+           float[:, :, ::1] trail=None):
     """`bounds` holds the upper bounds, and then each group's lower bounds."""
     cdef int64_t k = X.count(centers)
     cdef const kx_sums *totals = &sums.sums if sums is not None else NULL
     cdef kx_assignment state
-    state.labels, state.group_size = &labels[0], group_size
+    state.labels, state.group_size, state.work = &labels[0], group_size, kx_work(0, 0, 0)
     state.order = &order[0] if order is not None else NULL
     state.upper = &bounds[0, 0] if bounds is not None else NULL
     state.lower = &bounds[1, 0] if bounds is not None else NULL
     state.previous = &previous[0, 0] if previous is not None else NULL
-    state.changed = state.screened = state.measured = 0
+    state.passes, state.trail, state.trail_length = passes, NULL, 0
+    if trail is not None:
+        state.trail, state.trail_length = &trail[0, 0, 0], trail.shape[1]
     with nogil:
         status = kernels.assign(&X.rows, &screen.screen, &centers[0, 0], k, &state, totals)
-    return check(status) == 1, state.changed, state.screened, state.measured
+    work.add(state.work)
+    check(status)
+
+
+def assign_boxed(Matrix X, Screen screen, const double[:, ::1] centers, int32_t[::1] labels,
+                 Work work, Sums sums, int64_t block_rows, int32_t[:, ::1] trees, bint is_sorted):
+    cdef int64_t k = X.count(centers)
+    cdef const kx_sums *totals = &sums.sums if sums is not None else NULL
+    cdef kx_boxes boxes = kx_boxes(
+        &labels[0], block_rows, &trees[0, 0], is_sorted, kx_work(0, 0, 0))
+    with nogil:
+        status = kernels.assign_boxed(&X.rows, &screen.screen, &centers[0, 0], k, &boxes, totals)
+    work.add(boxes.work)
+    check(status)
 
 
 def measure(Matrix X, const double[:, ::1] centers, const int32_t[::1] labels,
@@ -241,16 +280,16 @@ def absorb(Matrix X, double weight_unit, const int32_t[::1] labels, double[:, ::
 
 
 def seed(Matrix X, Screen screen, const double[:, ::1] draws, int64_t[::1] chosen,
-         int64_t done, double[::1] sq_dists, float[::1] dists, int32_t[::1] owners):
-    """Returns how many rows are chosen: fewer than asked if the screen proved loose."""
+         int64_t[::1] done, double[::1] sq_dists, float[::1] dists, int32_t[::1] owners):
+    """`done` holds one number, which is kept up to date even if the call stops part way."""
     cdef kx_seeding state
-    state.chosen, state.done = &chosen[0], done
+    state.chosen, state.done = &chosen[0], done[0]
     state.sq_dists, state.dists, state.owners = &sq_dists[0], &dists[0], &owners[0]
     with nogil:
         status = kernels.seed(
             &X.rows, &screen.screen, &draws[0, 0], draws.shape[1], chosen.shape[0], &state)
+    done[0] = state.done
     check(status)
-    return state.done
 
 
 ctypedef fused real:

@@ -11,6 +11,9 @@
 #define KX_LARGEST_VALUE 1e144
 /* Bounds are stored for a multiple of this many rows, and records for this many words more. */
 #define KX_PADDING 16
+/* The limits of one tree of boxes. */
+#define KX_MOST_BOXED_COLUMNS 4
+#define KX_MOST_BOXED_ROWS 65536
 
 typedef enum {
     KX_OK,
@@ -55,6 +58,11 @@ typedef struct {
     double unit;
 } kx_sums;
 
+/* What a pass did, added to what was there: labels changed, and distances taken. */
+typedef struct {
+    int64_t changed, screened, measured;
+} kx_work;
+
 /* Labels, and the distance bounds (in the screen's units) that let the next pass skip rows. */
 typedef struct {
     int32_t *labels;        /* [n]; -1 where there is none yet */
@@ -63,8 +71,20 @@ typedef struct {
     float *upper;           /* [padded n] to the row's own center; NULL to keep no bounds */
     float *lower;           /* [groups][padded n] to each group's other centers */
     const double *previous; /* the centers that the bounds describe; NULL if they are unset */
-    int64_t changed, screened, measured; /* labels changed and distances taken, added up */
+    int64_t passes;         /* that have set the bounds so far */
+    float *trail;           /* [k][trail_length][d] the centers' recent ways; may be NULL */
+    int64_t trail_length;
+    kx_work work;
 } kx_assignment;
+
+/* Labels of narrow rows, and the rows in spatial order, block by block. */
+typedef struct {
+    int32_t *labels;    /* [n]; -1 where there is none yet */
+    int64_t block_rows; /* at most KX_MOST_BOXED_ROWS */
+    int32_t *trees;     /* [blocks][tree_words(block_rows, d)] */
+    bool is_sorted;     /* false if the trees are unset */
+    kx_work work;
+} kx_boxes;
 
 /* k-means++ so far. Arrays for the rows are padded, and need no initial values. */
 typedef struct {
@@ -131,6 +151,10 @@ typedef struct {
     /* Gives each row its nearest center, and moves it between the sums, unless they are NULL. */
     kx_status (*assign)(const kx_rows *rows, kx_screen *screen, const double *centers, int64_t k,
                         kx_assignment *assignment, const kx_sums *sums);
+    /* The same, for a screen with stored records of floats. */
+    kx_status (*assign_boxed)(const kx_rows *rows, kx_screen *screen, const double *centers,
+                              int64_t k, kx_boxes *boxes, const kx_sums *sums);
+    int64_t (*tree_words)(int64_t rows, int64_t d);
     /* Squared distances to the labelled centers (unless NULL), and their weighted sum. */
     kx_status (*measure)(const kx_rows *rows, const double *centers, int64_t k,
                          const int32_t *labels, double *sq_dists, double *inertia);
@@ -205,8 +229,10 @@ static inline int kx_values_per_word(kx_precision precision)
     return precision == KX_BYTES ? 4 : precision == KX_SHORTS ? 2 : 1;
 }
 
+/* Long records of integers are padded, so that all start alike within 32 bytes. */
 static inline int64_t kx_record_words(kx_precision precision, int64_t d)
 {
     int per_word = kx_values_per_word(precision);
-    return kx_header_words(precision) + (d + per_word - 1) / per_word;
+    int64_t words = kx_header_words(precision) + (d + per_word - 1) / per_word;
+    return words <= 48 || precision == KX_FLOATS ? words : (words + 7) / 8 * 8;
 }

@@ -4,7 +4,7 @@ cdef extern from "core.h" nogil:
     ctypedef bint bool
 
     const double KX_LARGEST_VALUE
-    const int KX_PADDING
+    const int KX_PADDING, KX_MOST_BOXED_COLUMNS, KX_MOST_BOXED_ROWS
 
     ctypedef enum kx_status:
         KX_OK, KX_NO_MEMORY, KX_INTERRUPTED, KX_BAD_VALUE, KX_LOOSE_SCREEN
@@ -37,6 +37,9 @@ cdef extern from "core.h" nogil:
         const double *splitters
         double unit
 
+    ctypedef struct kx_work:
+        int64_t changed, screened, measured
+
     ctypedef struct kx_assignment:
         int32_t *labels
         const int32_t *order
@@ -44,7 +47,17 @@ cdef extern from "core.h" nogil:
         float *upper
         float *lower
         const double *previous
-        int64_t changed, screened, measured
+        int64_t passes
+        float *trail
+        int64_t trail_length
+        kx_work work
+
+    ctypedef struct kx_boxes:
+        int32_t *labels
+        int64_t block_rows
+        int32_t *trees
+        bool is_sorted
+        kx_work work
 
     ctypedef struct kx_seeding:
         int64_t *chosen
@@ -99,6 +112,9 @@ cdef extern from "core.h" nogil:
         kx_status frame(const kx_rows *, kx_screen *) nogil
         kx_status assign(const kx_rows *, kx_screen *, const double *, int64_t,
                          kx_assignment *, const kx_sums *) nogil
+        kx_status assign_boxed(const kx_rows *, kx_screen *, const double *, int64_t,
+                               kx_boxes *, const kx_sums *) nogil
+        int64_t tree_words(int64_t, int64_t) nogil
         kx_status measure(const kx_rows *, const double *, int64_t, const int32_t *,
                           double *, double *) nogil
         kx_status move(const kx_rows *, const int32_t *, const int32_t *, const kx_sums *) nogil

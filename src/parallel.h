@@ -16,3 +16,11 @@ typedef struct {
 
 /* Stops at the first status that is not KX_OK, and returns it. */
 kx_status kx_run(kx_loop loop);
+
+/* For a thread's `finish`. */
+static inline void add_work(kx_work *total, kx_work part)
+{
+    __atomic_add_fetch(&total->changed, part.changed, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&total->screened, part.screened, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&total->measured, part.measured, __ATOMIC_RELAXED);
+}

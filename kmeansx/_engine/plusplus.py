@@ -8,6 +8,7 @@ from numpy.random import RandomState
 from kmeansx import _core
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sampling import RowSampler
+from kmeansx._engine.tuning import Use
 from kmeansx._typing import Doubles, Indices, Tick
 
 #: How often progress is reported.
@@ -29,14 +30,16 @@ def plusplus_indices(
 
     padded = n + _core.PADDING
     state = np.empty(padded), np.empty(padded, np.float32), np.empty(padded, np.int32)
-    screen, done = rows.screen(k), 0
-    while k > 1 and done < k:
-        goal = min(k, done + 2 + k // TICKS) if tick else k
-        done = _core.seed(rows.core, screen.core, draws, chosen[:goal], done, *state)
-        if done < goal:
-            screen.sharpen()
-        elif tick:
-            tick(done, k)
+    screen, done, goal = rows.screen(k, Use.SEEDING), np.zeros(1, np.int64), 0
+
+    def choose() -> None:
+        _core.seed(rows.core, screen.core, draws, chosen[:goal], done, *state)
+
+    while k > 1 and goal < k:
+        goal = min(k, goal + 2 + k // TICKS) if tick else k
+        screen.run(choose)
+        if tick:
+            tick(goal, k)
     return chosen
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from kmeansx import _core
 from kmeansx._engine.screen import Screen
 from kmeansx._engine.summary import SMALLEST_SCALE, Summary
-from kmeansx._engine.tuning import choose_group_size
+from kmeansx._engine.tuning import Use
 from kmeansx._typing import Doubles, Floating, Indices, Labels, Matrix
 
 
@@ -108,10 +108,12 @@ class Rows:
         weight_bit -= 0 if self.weights is None else 52
         return Summary(count, mean, scatter, largest, finest, weight_bit)
 
-    def screen(self, k: int) -> Screen:
+    def screen(self, k: int, use: Use) -> Screen:
         """The stored screen, which seeding, restarts and fits for other k share."""
         if self._screen is None or self._screen.precision == _core.UNSCREENED:
-            self._screen = Screen(self, k, reused=True)
+            self._screen = Screen(self, k, use)
+        else:
+            self._screen.prepare(self, k, use)
         return self._screen
 
     def subset(self, indices: Indices | slice, *, weighted: bool = True) -> "Rows":
@@ -150,14 +152,15 @@ class Rows:
     def nearest(self, centers: Doubles) -> Labels:
         """Each row's nearest center, in a pass that keeps nothing."""
         k = len(centers)
-        screen = Screen(self, k, reused=False)
-        group_size = choose_group_size(screen, k)
+        screen = Screen(self, k, Use.ONE_PASS)
         labels = np.empty(self.shape[0], np.int32)
-        while True:
+
+        def assign() -> None:
             labels.fill(-1)
-            if _core.assign(self.core, screen.core, centers, labels, group_size)[0]:
-                return labels
-            screen.sharpen()
+            _core.assign(self.core, screen.core, centers, labels, _core.Work(), None, k)
+
+        screen.run(assign)
+        return labels
 
     def inertia(self, centers: Doubles, labels: Labels) -> float:
         return _core.measure(self.core, centers, labels) * 2.0**self.exponent

@@ -140,7 +140,7 @@ class MemoryRun:
     def __init__(self, rows: Rows, grid: Grid, k: int) -> None:
         self.rows, self.k = rows, k
         self.centers: Doubles = np.empty((0, rows.shape[1]))  # of the last step
-        self.assignment = Assignment(rows)
+        self.assignment = Assignment(rows, k)
         self.labels = self.assignment.labels
         self.sums = Sums.zeros(grid, k, rows.shape[1])
 

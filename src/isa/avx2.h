@@ -4,6 +4,7 @@
  * the encoder limits the norm of the values that meet in one int16, so by Cauchy-Schwarz the
  * final sum fits, and is exact. It also keeps maddubs from saturating. */
 #define VECTOR_BYTES 32
+#define REGISTERS 16
 #include "types.h"
 
 #include <immintrin.h>
@@ -19,6 +20,7 @@ INLINE vd d_max(vd a, vd b) { return _mm256_max_pd(a, b); }
 INLINE vi i_min(vi a, vi b) { return (vi)_mm256_min_epi32((__m256i)a, (__m256i)b); }
 INLINE vi i_max(vi a, vi b) { return (vi)_mm256_max_epi32((__m256i)a, (__m256i)b); }
 INLINE vd load_widened(const float *from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
+INLINE vf f_lookup(vf table, vi index) { return _mm256_permutevar8x32_ps(table, (__m256i)index); }
 INLINE unsigned lane_bits(vi mask) { return _mm256_movemask_ps((vf)mask); }
 INLINE vi zip_low(vi a, vi b) { return (vi)_mm256_unpacklo_epi32((__m256i)a, (__m256i)b); }
 INLINE vi zip_high(vi a, vi b) { return (vi)_mm256_unpackhi_epi32((__m256i)a, (__m256i)b); }

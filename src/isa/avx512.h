@@ -1,5 +1,6 @@
 /* AVX-512 F, BW, DQ and VL, with VNNI. */
 #define VECTOR_BYTES 64
+#define REGISTERS 32
 #include "types.h"
 
 #ifdef KX_EMULATE_AVX512 /* for tests on other CPUs */
@@ -21,6 +22,7 @@ INLINE vd d_max(vd a, vd b) { return _mm512_max_pd(a, b); }
 INLINE vi i_min(vi a, vi b) { return (vi)_mm512_min_epi32((__m512i)a, (__m512i)b); }
 INLINE vi i_max(vi a, vi b) { return (vi)_mm512_max_epi32((__m512i)a, (__m512i)b); }
 INLINE vd load_widened(const float *from) { return _mm512_cvtps_pd(_mm256_loadu_ps(from)); }
+INLINE vf f_lookup(vf table, vi index) { return _mm512_permutexvar_ps((__m512i)index, table); }
 INLINE unsigned lane_bits(vi mask) { return _mm512_movepi32_mask((__m512i)mask); }
 INLINE vi zip_low(vi a, vi b) { return (vi)_mm512_unpacklo_epi32((__m512i)a, (__m512i)b); }
 INLINE vi zip_high(vi a, vi b) { return (vi)_mm512_unpackhi_epi32((__m512i)a, (__m512i)b); }

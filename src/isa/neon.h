@@ -1,5 +1,6 @@
 /* AArch64: the baseline, and with the dot product extension. */
 #define VECTOR_BYTES 16
+#define REGISTERS 32
 #include "types.h"
 
 #include <arm_neon.h>
@@ -19,6 +20,11 @@ INLINE unsigned lane_bits(vi mask) { return vaddvq_s32(mask & (vi){1, 2, 4, 8});
 INLINE vi zip_low(vi a, vi b) { return vzip1q_s32(a, b); }
 INLINE vi zip_high(vi a, vi b) { return vzip2q_s32(a, b); }
 INLINE vi load_quads(const int32_t *const *rows, int64_t word) { return vld1q_s32(rows[0] + word); }
+
+INLINE vf f_lookup(vf table, vi index)
+{
+    return (vf)vqtbl1q_u8((uint8x16_t)table, (uint8x16_t)((index & 3) * 0x04040404 + 0x03020100));
+}
 
 INLINE vi dot_shorts(vi sum, vi a, vi b)
 {

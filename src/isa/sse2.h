@@ -1,5 +1,6 @@
 /* The x86-64 baseline. */
 #define VECTOR_BYTES 16
+#define REGISTERS 16
 #include "types.h"
 
 #include <emmintrin.h>
@@ -26,6 +27,11 @@ INLINE vd load_widened(const float *from)
 INLINE vi load_quads(const int32_t *const *rows, int64_t word)
 {
     return (vi)_mm_loadu_si128((const __m128i *)(rows[0] + word));
+}
+
+INLINE vf f_lookup(vf table, vi index)
+{
+    return (vf){table[index[0] & 3], table[index[1] & 3], table[index[2] & 3], table[index[3] & 3]};
 }
 
 INLINE vi dot_shorts(vi sum, vi a, vi b)

@@ -1,8 +1,9 @@
-/* What an instruction set's header supplies, after it defines VECTOR_BYTES and includes this:
+/* What an instruction set's header supplies, after it defines VECTOR_BYTES and REGISTERS:
  *
  *   f_fma, d_fma      a * b + c, fused or not
  *   f_sqrt, d_sqrt, d_min, d_max, i_min, i_max
  *   load_widened      doubles, from floats in memory
+ *   f_lookup          the lanes of a table that the lowest bits of each index name
  *   lane_bits         one bit for each lane of a comparison
  *   zip_low, zip_high interleave two vectors, within each 128 bits
  *   load_quads        128 bits from rows[0], rows[4], rows[8], ..., each at a word offset
@@ -26,6 +27,9 @@
 #else
 #define KEEP_IN_REGISTER(vector) __asm__("" : "+w"(vector))
 #endif
+
+/* Stops it from holding an array in registers, at the cost of the sums. */
+#define KEEP_IN_MEMORY(array) __asm__("" : "+m"(array))
 
 typedef float vf __attribute__((vector_size(VECTOR_BYTES)));
 typedef double vd __attribute__((vector_size(VECTOR_BYTES)));

@@ -1,6 +1,7 @@
 /* The kernels are written once. This file is compiled for each instruction set, with
  * KX_ISA_HEADER, KX_ISA_NAME and KX_TABLE set by the build. */
 #include "assign/assign.h"
+#include "boxes/assign_boxed.h"
 #include "screen/frame.h"
 #include "refine/hartigan.h"
 #include "sums/means.h"
@@ -20,6 +21,8 @@ const kx_kernels KX_TABLE = {
     .summarize = summarize,
     .frame = frame,
     .assign = assign,
+    .assign_boxed = assign_boxed,
+    .tree_words = tree_words,
     .measure = measure,
     .move = move,
     .means = means,

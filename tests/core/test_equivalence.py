@@ -41,7 +41,7 @@ def test_bounds_survive_any_movement_of_the_centers(problem, precision, speed):
     X, _, centers = problem
     r, k = np.random.default_rng(0), len(centers)
     with screening(precision):
-        assignment, before = Assignment(Rows(X)), np.full(len(X), -1)
+        assignment, before = Assignment(Rows(X), k), np.full(len(X), -1)
         for _ in range(6):
             pull = speed * r.random((k, 1)) * r.integers(0, 2, (k, 1))
             centers = centers + pull * (X[r.integers(0, len(X), k)] - centers)

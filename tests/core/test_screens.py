@@ -1,15 +1,19 @@
 """The screens must spare work, which no comparison of results can show."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
 from kmeansx import _core
+from kmeansx._engine.assignment import Assignment
 from kmeansx._engine.lloyd import Lloyd
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
 from tests.support.checks import assert_nearest
 from tests.support.data import blobs, rng
 from tests.support.marks import each
+from tests.support.problems import screening
 
 N, K = 6000, 64
 
@@ -36,17 +40,34 @@ def run(X, iterations=20):
 )
 def test_few_distances_are_measured_exactly(case):
     assignment, pairs = run(case())
-    assert assignment.measured < 0.05 * pairs
+    assert assignment.work.measured < 0.05 * pairs
 
 
-def test_bounds_skip_most_rows():
-    assignment, pairs = run(rng(0).random((N, 2)), iterations=40)
-    assert assignment.screened < 0.4 * pairs
+@pytest.mark.parametrize(("d", "share"), [(2, 0.2), (5, 0.5)], ids=["boxes", "bounds"])
+def test_most_scores_are_skipped(d, share):
+    assignment, pairs = run(rng(0).random((N, d)), iterations=40)
+    assert assignment.work.screened < share * pairs
+
+
+def test_centers_that_swing_back_and_forth_cost_few_scores():
+    X = blobs(N, 40, k=K, spread=20)
+    settled, _ = run(X)
+    swing = rng(0).normal(size=(K, 40)) / 4
+
+    def screened(trail):
+        with mock.patch("kmeansx._engine.pruning.choose_trail_length", return_value=trail):
+            assignment = Assignment(Rows(X), K)
+            for step in range(100):
+                assignment.update(settled.centers + swing * (step % 2))
+        return assignment.work.screened
+
+    assert screened(trail=8) < 0.8 * screened(trail=0)
 
 
 @pytest.mark.parametrize(("groups", "spread", "is_loose"), [(K, 5, False), (4, 1e4, True)])
 def test_only_a_loose_screen_is_sharpened(groups, spread, is_loose):
     """Both cases are clear-cut: in between, the order of the threads' work decides."""
-    assignment, _ = run(blobs(N, 200, k=groups, spread=spread))
+    with screening(_core.coarsest_precision()):
+        assignment, _ = run(blobs(N, 200, k=groups, spread=spread))
     expected = _core.FLOATS if is_loose else _core.coarsest_precision()
     assert assignment.screen.precision == expected

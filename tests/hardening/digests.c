@@ -7,7 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { N = 300, MOST_D = 131, MOST_K = 70, TRIALS = 5, ITERATIONS = 4, GROUP = 16, LIMBS = 4 };
+enum {
+    N = 300,
+    MOST_D = 131,
+    MOST_K = 70,
+    TRIALS = 5,
+    TRAIL = 3,
+    ITERATIONS = 4,
+    GROUP = 16,
+    LIMBS = 4
+};
 enum { PADDED = (N + KX_PADDING - 1) / KX_PADDING * KX_PADDING, WIDTH = MOST_D + 8 };
 
 typedef struct {
@@ -133,8 +142,18 @@ static void iterate(const kx_kernels *isa, const kx_rows *rows, kx_screen *scree
         RUN(kx_group_centers(centers[0], k, rows->d, GROUP, order));
         state.order = order, state.group_size = GROUP;
     }
-    for (int i = 0; i < ITERATIONS; state.previous = centers[i++]) {
-        RUN(isa->assign(rows, with_credit(screen), centers[i], k, &state, &sums));
+    static float trail[MOST_K * TRAIL * MOST_D];
+    static int32_t tree[8 * PADDED];
+    state.trail = trail, state.trail_length = TRAIL;
+    kx_boxes boxes = {labels, N, tree};
+    bool is_boxed =
+        screen->records && screen->precision == KX_FLOATS && rows->d <= KX_MOST_BOXED_COLUMNS;
+    require(!is_boxed || isa->tree_words(N, rows->d) <= 8 * PADDED, "room for the tree");
+
+    for (int i = 0; i < ITERATIONS; state.previous = centers[i++], state.passes++) {
+        boxes.is_sorted = i > 0;
+        RUN(is_boxed ? isa->assign_boxed(rows, screen, centers[i], k, &boxes, &sums)
+                     : isa->assign(rows, with_credit(screen), centers[i], k, &state, &sums));
         RUN(isa->measure(rows, centers[i], k, labels, NULL, &inertia));
         RUN(isa->means(&sums, rows->d, false, rows->dtype == KX_FLOAT32, centers[i], centers[i + 1],
                        weights, sq_shifts));
@@ -143,7 +162,8 @@ static void iterate(const kx_kernels *isa, const kx_rows *rows, kx_screen *scree
         hash(centers[i + 1], k * rows->d * sizeof(double));
         hash(sq_shifts, k * sizeof *sq_shifts);
     }
-    require(screen->precision == KX_UNSCREENED || state.screened > 0, "screening");
+    require(screen->precision == KX_UNSCREENED || state.work.screened + boxes.work.screened > 0,
+            "screening");
 }
 
 /* Distances are promised to be accurate, but not to have the same bits everywhere. */

@@ -34,7 +34,9 @@ def step(
     """The new state, the change in the sums, and the count of labels that changed."""
     rows = copy.copy(block.rows)  # or the block would keep the screen
     assignment = (
-        Assignment(rows) if state is None else state.resumed(rows, previous, take_bounds)
+        Assignment(rows, len(centers))
+        if state is None
+        else state.resumed(rows, previous, take_bounds)
     )
     change = Sums.zeros(grid, *centers.shape)
     n_changed = assignment.update(centers, change)

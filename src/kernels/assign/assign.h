@@ -10,6 +10,7 @@
 #include "assign/drift.h"
 #include "assign/scan_dense.h"
 #include "assign/scan_sparse.h"
+#include "assign/tighten.h"
 #include "sums/sums.h"
 
 /* A block's records stay in the cache while the groups take their turns. */
@@ -20,7 +21,7 @@ _Static_assert(LANES <= KX_PADDING, "bounds are read in whole vectors");
 typedef struct {
     const kx_rows *rows;
     const kx_screen *screen;
-    const kx_assignment *state;
+    kx_assignment *state;
     center_set centers;
     shared_sums sums; /* without limbs if there are none */
     ledger ledger;
@@ -28,10 +29,11 @@ typedef struct {
     group *groups;
     int64_t *picks; /* the order again, as the encoder takes it */
     int32_t *order, *slot_of, *group_of;
-    float *drifts;           /* how far each center moved */
+    float *drifts; /* how far each center moved */
+    displacement *moved;
+    record_layout layout;
     int32_t *center_records; /* in slot order */
     sparse_screen sparse;
-    _Atomic int64_t changed, screened, measured;
 } assign_job;
 
 typedef struct {
@@ -39,7 +41,9 @@ typedef struct {
     batch batch;
     sums_writer sums;
     uint16_t *list;
-    float *upper, *lower, *scores; /* the bounds of a pass that keeps none */
+    row_move *moves;
+    float *upper, *lower; /* the bounds of a pass that keeps none */
+    float *least_lower, *scores;
     int64_t changed, screened;
 } assign_worker;
 
@@ -53,9 +57,9 @@ static void start_encoding(void *shared, void *worker, kx_arena *arena)
 static kx_status measure_drift(void *shared, void *worker, int64_t c)
 {
     const assign_job *job = shared;
-    int64_t d = job->rows->d;
-    double sq_drift = dense_sq_dist(job->centers.values + c * d, job->state->previous + c * d, d);
-    job->drifts[c] = rounded_up(sqrt(sq_drift) * job->screen->scale);
+    job->moved[c] =
+        follow_center(job->state, job->centers.values, c, job->rows->d, job->screen->scale);
+    job->drifts[c] = job->moved[c].step;
     return KX_OK;
 }
 
@@ -71,15 +75,15 @@ static kx_status prepare_group(void *shared, void *encoder, int64_t index)
     for (int64_t slot = first; slot < first + g->count; slot++) {
         int64_t c = job->order[slot] = job->state->order ? job->state->order[slot] : (int32_t)slot;
         job->picks[slot] = c, job->slot_of[c] = (int32_t)slot, job->group_of[c] = (int32_t)index;
-        if (job->state->previous && job->drifts[c] > g->drift) g->drift = job->drifts[c];
     }
+    if (job->state->previous) g->drifts = group_drifts(job->moved, g->centers, g->count);
     if (!has_records(job->rows, job->screen)) return KX_OK;
 
     const kx_rows slots = {first + g->count, d, KX_FLOAT64, centers, .picks = job->picks};
-    int32_t *records = job->center_records + first * center_words(job->screen->precision, d);
+    int32_t *records = job->center_records + first * job->layout.center_words;
     encode_records(encoder, &slots, first, g->count, true, records);
     while (g->index_mask < g->count - 1) g->index_mask = 2 * g->index_mask + 1;
-    g->errors = ready_centers(records, g->count, job->screen->precision, d, g->index_mask);
+    g->errors = ready_centers(records, g->count, job->layout, g->index_mask);
     g->records = records;
     return KX_OK;
 }
@@ -89,11 +93,14 @@ static void start_assigning(void *shared, void *state, kx_arena *arena)
     const assign_job *job = shared;
     assign_worker *w = state;
     int64_t rows = job->block_rows, d = job->rows->d, group_size = job->groups[0].count;
-    w->contest = (contest){job->rows, &job->centers, job->group_of, .scale = job->screen->scale};
+    w->contest = (contest){job->rows, &job->centers, job->group_of, job->screen->scale,
+                           .stamp = stamp_of(job->state, 0)};
     if (has_records(job->rows, job->screen))
-        open_batch(&w->batch, job->screen->precision, d, group_size, job->slot_of, arena);
+        open_batch(&w->batch, job->screen, d, group_size, job->slot_of, arena);
     take_contest_memory(&w->contest, rows, greater(w->batch.capacity, 1) * group_size, arena);
     w->list = TAKE(arena, uint16_t, rows + TILE_ROWS);
+    w->least_lower = TAKE(arena, float, rows);
+    w->moves = TAKE(arena, row_move, rows);
     if (job->sums.sums.limbs) w->sums = open_sums(&job->sums, arena);
     if (!job->state->upper)
         w->upper = TAKE(arena, float, rows), w->lower = TAKE_ZEROS(arena, float, rows);
@@ -115,31 +122,41 @@ static void open_block(const assign_job *job, assign_worker *w, int64_t block)
     for (int64_t r = c->count; r % LANES; r++) c->labels[r] = 0;
 }
 
+static void update_bounds(const assign_job *job, assign_worker *w, const int32_t *records)
+{
+    const contest *c = &w->contest;
+    raise_upper_bounds(c, job->drifts);
+    lower_bounds(c, job->groups, job->n_groups, w->least_lower);
+    if (job->n_groups == 1 || job->layout.precision == KX_FLOATS) return;
+    own_centers own = {job->layout, job->center_records, job->slot_of, job->groups[0].errors.slack};
+    tighten(own, records, c->labels, w->list, list_overlaps(c, w->least_lower, w->list), c->upper);
+}
+
 static kx_status screen_block(assign_job *job, assign_worker *w)
 {
     contest *c = &w->contest;
     const kx_screen *screen = job->screen;
-    int32_t *records = screen->records ? screen->records + c->first * w->batch.tile.words : NULL;
+    int32_t *records = screen->records ? screen->records + c->first * job->layout.words : NULL;
     kx_status status = KX_OK;
     if (records && !screen->encoded)
         status = encode_records(&w->batch.encoder, job->rows, c->first, c->count, false, records);
 
     bool has_bounds = job->state->previous;
     if (has_bounds)
-        raise_upper_bounds(c, job->drifts);
+        update_bounds(job, w, records);
     else
         clear_bounds(c, job->n_groups, w->list);
     for (int64_t index = 0; !status && index < job->n_groups; index++) {
         const group *g = &job->groups[index];
         float *lower = c->lower + index * c->lower_stride;
-        int64_t count = has_bounds ? lower_and_list(c, lower, g->drift, w->list) : c->count;
+        int64_t count = has_bounds ? list_overlaps(c, lower, w->list) : c->count;
         w->screened += count * g->count;
         if (job->rows->columns)
             status = scan_sparse(c, &job->sparse, w->list, count, w->scores);
         else
             status = scan_group(&w->batch, c, g, records, lower, w->list, count);
     }
-    if (!status) settle(c);
+    if (!status) weed_out(c), settle(c);
     return status;
 }
 
@@ -190,8 +207,12 @@ static void publish_labels(const assign_job *job, assign_worker *w)
         if (labels[r] != c->labels[r]) *end++ = (uint16_t)r;
 
     int64_t count = end - w->list;
-    if (w->sums.shared) move_rows(&w->sums, job->rows, c->first, w->list, count, labels, c->labels);
-    if (count) memcpy(labels, c->labels, c->count * sizeof(int32_t));
+    for (int64_t m = 0; m < count; m++) {
+        int32_t row = w->list[m];
+        w->moves[m] = (row_move){row, labels[row], c->labels[row]};
+        labels[row] = c->labels[row];
+    }
+    if (w->sums.shared) move_rows(&w->sums, job->rows, c->first, w->moves, count);
     w->changed += count;
 }
 
@@ -216,9 +237,7 @@ static void finish_assigning(void *shared, void *state)
     assign_job *job = shared;
     assign_worker *w = state;
     if (w->sums.shared) close_sums(&w->sums);
-    job->changed += w->changed;
-    job->screened += w->screened;
-    job->measured += w->contest.measured;
+    add_work(&job->state->work, (kx_work){w->changed, w->screened, w->contest.measured});
 }
 
 static int64_t choose_block_rows(const kx_rows *rows, const kx_screen *screen, int64_t n_groups)
@@ -242,9 +261,12 @@ static kx_status run_assignment(assign_job *job, const double *centers, int64_t 
     job->picks = TAKE(arena, int64_t, k);
     job->group_of = TAKE(arena, int32_t, k);
     job->slot_of = TAKE(arena, int32_t, k + 1);
+    job->moved = TAKE(arena, displacement, k);
     job->drifts = TAKE(arena, float, k);
-    if (has_records(job->rows, job->screen))
-        job->center_records = TAKE(arena, int32_t, k * center_words(precision, rows->d));
+    if (has_records(job->rows, job->screen)) {
+        job->layout = layout_of(job->screen, rows->d);
+        job->center_records = take_center_records(job->layout, k, arena);
+    }
     bool is_sparse = rows->columns && precision != KX_UNSCREENED;
     if (is_sparse)
         job->sparse = open_sparse_screen(&job->centers, job->screen->scale, false, arena);
@@ -253,7 +275,8 @@ static kx_status run_assignment(assign_job *job, const double *centers, int64_t 
     *job->slot_of++ = -1;
     if (is_sparse) status = fill_sparse_screen(&job->sparse);
     if (!status && job->state->previous)
-        status = kx_run((kx_loop){job, k, (double)k * (rows->d + 50), .run = measure_drift});
+        status = kx_run((kx_loop){job, k, (double)k * (rows->d + 50) * stamp_count(job->state),
+                                  .run = measure_drift});
     if (!status)
         status = kx_run((kx_loop){job, job->n_groups, (double)k * (2 * rows->d + 50),
                                   sizeof(encoder), start_encoding, .run = prepare_group});
@@ -281,7 +304,7 @@ static kx_status assign(const kx_rows *rows, kx_screen *screen, const double *ce
     if (sums) job.sums = share_sums(sums, &arena);
     kx_status status = run_assignment(&job, centers, k, &arena);
     if (!status) close_pass(&job.ledger, screen);
-    state->changed += job.changed, state->screened += job.screened, state->measured += job.measured;
+
     kx_release(&arena);
     return status;
 }

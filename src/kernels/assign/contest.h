@@ -6,8 +6,7 @@
  * Until then, a row's upper bound holds for its own center or for one of its challengers. */
 #pragma once
 
-#include "screen/bounds.h"
-#include "base/exact.h"
+#include "assign/trail.h"
 
 typedef struct {
     int32_t row, center;
@@ -26,6 +25,7 @@ typedef struct {
     int32_t *labels;
     float *upper, *lower;
     int64_t lower_stride;
+    int32_t stamp; /* of the lower bounds that this pass sets */
 
     challenger *challengers; /* with room past the capacity for each row's own center */
     int64_t n_challengers, capacity;
@@ -40,7 +40,7 @@ typedef struct {
 /* `most_at_once` is the most challengers that a screen lists between calls of `make_room`. */
 static void take_contest_memory(contest *c, int64_t rows, int64_t most_at_once, kx_arena *arena)
 {
-    c->capacity = 4 * rows + most_at_once;
+    c->capacity = 6 * rows + most_at_once;
     c->challengers = TAKE(arena, challenger, c->capacity + rows + 1);
     c->labels = TAKE(arena, int32_t, rows);
     c->entrants = TAKE_ZEROS(arena, int32_t, rows);
@@ -60,26 +60,34 @@ INLINE void record_loser(const contest *c, challenger ch, float lower, bool lost
     float *bound = &c->lower[c->group_of[ch.center] * c->lower_stride + ch.row];
     int32_t bits = (bits_of(lower) & -(int32_t)lost) | (bits_of(NO_SCORE) & ((int32_t)lost - 1));
     lower = float_from_bits(bits);
-    *bound = lower < *bound ? lower : *bound;
+    *bound =
+        stamped(f_all(lower < *bound ? lower : *bound) * (1 - STAMP_SLACK), i_all(c->stamp))[0];
 }
 
-/* Keeps the challengers that the upper bounds allow, and adds the own centers of their rows.
- * A row that has no label yet takes an unopposed challenger unmeasured. Returns their number. */
+/* Drops the challengers that the upper bounds now rule out. */
+static void weed_out(contest *shared)
+{
+    const contest c = *shared;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < c.n_challengers; i++) {
+        challenger ch = c.challengers[i];
+        float lower = sqrtf(float_from_bits((int32_t)greater(bits_of(ch.score), 0))) - ch.margin;
+        bool is_other = ch.center != c.labels[ch.row], is_out = lower > c.upper[ch.row];
+        if (c.lower_stride) record_loser(&c, ch, lower, is_other & is_out);
+        c.challengers[kept] = ch, kept += is_other & !is_out;
+    }
+    shared->n_challengers = kept;
+}
+
+/* Adds the own centers of the challengers' rows, and returns the number of all these entrants.
+ * A row that has no label yet takes an unopposed challenger unmeasured. */
 INLINE int64_t find_entrants(const contest *c)
 {
     challenger *all = c->challengers;
     int32_t *contested = c->scratch;
-    int64_t kept = 0, rows = 0, count = 0;
-    for (int64_t i = 0; i < c->n_challengers; i++) {
-        challenger ch = all[i];
-        float lower = sqrtf(float_from_bits((int32_t)greater(bits_of(ch.score), 0))) - ch.margin;
-        bool is_other = ch.center != c->labels[ch.row], is_out = lower > c->upper[ch.row];
-        if (c->lower_stride) record_loser(c, ch, lower, is_other & is_out);
-        bool enters = is_other & !is_out;
-        all[kept] = ch, kept += enters;
-        contested[rows] = ch.row, rows += enters & !c->entrants[ch.row];
-        c->entrants[ch.row] += enters;
-    }
+    int64_t kept = c->n_challengers, rows = 0, count = 0;
+    for (int64_t i = 0; i < kept; i++)
+        contested[rows] = all[i].row, rows += !c->entrants[all[i].row]++;
     for (int64_t i = 0; i < kept; i++) {
         challenger ch = all[i];
         int32_t unopposed = -((c->labels[ch.row] < 0) & (c->entrants[ch.row] == 1));
@@ -96,14 +104,14 @@ INLINE int64_t find_entrants(const contest *c)
     return count;
 }
 
-/* May be called at any time: the best center so far becomes the row's own. */
+/* May be called at any time after `weed_out`: the best center so far becomes the row's own. */
 static void settle(contest *shared)
 {
     const contest c = *shared;
+    int64_t count = find_entrants(&c), near_misses = 0;
     const kx_rows rows = *c.rows;
     const center_set centers = *c.centers;
     challenger *all = c.challengers;
-    int64_t count = find_entrants(&c), near_misses = 0;
 
     for (int64_t i = 0; i < count; i++) {
         int64_t row = c.first + all[i].row, ahead = c.first + all[ahead_of(i, count, &rows)].row;
@@ -130,5 +138,7 @@ static void settle(contest *shared)
 
 INLINE void make_room(contest *c, int64_t challengers)
 {
-    if (c->n_challengers + challengers > c->capacity) settle(c);
+    if (c->n_challengers + challengers <= c->capacity) return;
+    weed_out(c);
+    if (c->n_challengers + c->count + challengers > c->capacity) settle(c);
 }

@@ -2,7 +2,7 @@
  * to cover its own rounding. */
 #pragma once
 
-#include "assign/contest.h"
+#include "assign/scan_dense.h"
 
 /* Forgets the bounds, and lists all rows. */
 static void clear_bounds(const contest *c, int64_t n_groups, uint16_t *list)
@@ -25,18 +25,30 @@ static void raise_upper_bounds(const contest *c, const float *drifts)
     }
 }
 
-/* Lowers one group's bounds, lists the rows for which they do not rule it out, and counts them. */
-static int64_t lower_and_list(const contest *c, float *lower, float drift, uint16_t *list)
+/* Lowers each group's bounds, and finds each row's least. */
+static void lower_bounds(const contest *c, const group *groups, int64_t n_groups, float *least)
+{
+    int64_t count = c->count, stride = c->lower_stride;
+    float *lower = c->lower;
+    for (int64_t g = 0; g < n_groups; g++, lower += stride) {
+        vf drifts = groups[g].drifts;
+        for (int64_t r = 0; r < count; r += LANES) {
+            __builtin_prefetch(lower + 2 * stride + r);
+            vf bound = loosened(f_load(lower + r), drifts);
+            f_store(lower + r, bound);
+            f_store(least + r, g ? f_min(bound, f_load(least + r)) : bound);
+        }
+    }
+}
+
+/* Lists the rows whose lower bounds do not clear their upper bounds, and counts them. */
+static int64_t list_overlaps(const contest *c, const float *lower, uint16_t *list)
 {
     const float *upper = c->upper;
     int64_t count = c->count;
     uint16_t *end = list;
-    for (int64_t r = 0; r < count; r += LANES) {
-        __builtin_prefetch(lower + c->lower_stride + r); /* the next group's */
-        vf bound = f_fma(f_load(lower + r), f_all(1 - 0x1p-22f), f_all(-drift));
-        f_store(lower + r, bound);
-        end = append_lanes(end, lane_bits(bound <= f_load(upper + r)), r);
-    }
+    for (int64_t r = 0; r < count; r += LANES)
+        end = append_lanes(end, lane_bits(f_load(lower + r) <= f_load(upper + r)), r);
     while (end > list && end[-1] >= count) end--;
     return end - list;
 }

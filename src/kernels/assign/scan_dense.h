@@ -13,7 +13,7 @@ typedef struct {
     const int32_t *records;
     int32_t index_mask; /* low bits of a score that can hold a place in the group */
     center_errors errors;
-    float drift; /* of the center that moved most */
+    vf drifts; /* for each stamp */
 } group;
 
 typedef struct {
@@ -32,16 +32,16 @@ typedef struct {
     int32_t own_slots[MOST_BATCH_ROWS];
     float upper[MOST_BATCH_ROWS], lower[MOST_BATCH_ROWS];
     float limits[MOST_BATCH_ROWS], margins[MOST_BATCH_ROWS];
-    uint16_t lone[MOST_BATCH_ROWS + 4]; /* the rows with one challenger */
+    uint16_t lone[MOST_BATCH_ROWS + 8]; /* the rows with one challenger */
     struct {
         unsigned first, lanes;
     } several[MOST_BATCH_ROWS / LANES + 1]; /* the vectors with rows that have more */
 } batch;
 
-static void open_batch(batch *b, kx_precision precision, int64_t d, int64_t group_size,
+static void open_batch(batch *b, const kx_screen *screen, int64_t d, int64_t group_size,
                        const int32_t *slot_of, kx_arena *arena)
 {
-    b->tile = open_tile(precision, d, arena);
+    b->tile = open_tile(screen, d, arena);
     b->capacity =
         round_up(1 + lesser(MOST_BATCH_ROWS - 1, MOST_BATCH_SCORES / (group_size + 1)), TILE_ROWS);
     b->scores = TAKE(arena, tile_scores, b->capacity / TILE_ROWS * group_size);
@@ -156,7 +156,8 @@ static void store_bounds(batch *b, const contest *c, center_errors errors, float
     int64_t count = b->count;
     for (int64_t i = 0; i < count; i += LANES) {
         error_model model = {b->headers[i / LANES], errors};
-        f_store(b->lower + i, lower_bound(&model, (vf)i_load(b->rest + i)));
+        vf bound = lower_bound(&model, (vf)i_load(b->rest + i));
+        f_store(b->lower + i, stamped(bound * (1 - STAMP_SLACK), i_all(c->stamp)));
     }
     for (int64_t i = 0; i < count; i++) {
         int64_t r = rows[i];

@@ -106,19 +106,32 @@ INLINE void scatter_words(const vi *in, int64_t words, int64_t count, int32_t *r
         for (int lane = 0; lane < count; lane++) rows[lane * stride + w] = in[w][lane];
 }
 
-/* Appends first + lane for each set bit, and returns the new end. Writes up to 4 past it. */
+/* For each byte, the places of its set bits, and their number. */
+#define PLACE(byte, bit)                                                                           \
+    (uint64_t)((byte) >> bit & 1) * bit << 8 * __builtin_popcount((byte) % (1 << bit))
+#define PLACES(b)                                                                                  \
+    {                                                                                              \
+        PLACE(b, 1) | PLACE(b, 2) | PLACE(b, 3) | PLACE(b, 4) | PLACE(b, 5) | PLACE(b, 6) |        \
+            PLACE(b, 7),                                                                           \
+            __builtin_popcount(b)                                                                  \
+    }
+#define PLACES_4(b) PLACES(b), PLACES(b + 1), PLACES(b + 2), PLACES(b + 3)
+#define PLACES_16(b) PLACES_4(b), PLACES_4(b + 4), PLACES_4(b + 8), PLACES_4(b + 12)
+#define PLACES_64(b) PLACES_16(b), PLACES_16(b + 16), PLACES_16(b + 32), PLACES_16(b + 48)
+static const struct {
+    uint64_t places, count;
+} set_bits[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+
+/* Appends first + lane for each set bit, and returns the new end. Writes up to 8 past it. */
 INLINE uint16_t *append_lanes(uint16_t *end, unsigned bits, int64_t first)
 {
-    static const uint16_t lanes[16][4] = {
-        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
-        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    FOR_UNROLLED (int lane = 0; lane < LANES; lane += 4, bits >>= 4) {
-        uint64_t four;
-        memcpy(&four, lanes[bits & 15], sizeof four);
-        four += (uint64_t)(first + lane) * 0x0001000100010001u;
-        memcpy(end, &four, sizeof four);
-        end += counts[bits & 15];
+    typedef uint8_t bytes __attribute__((vector_size(8)));
+    typedef uint16_t shorts __attribute__((vector_size(16)));
+    FOR_UNROLLED (int lane = 0; lane < LANES; lane += 8, bits >>= 8) {
+        shorts eight = __builtin_convertvector((bytes)set_bits[bits & 255].places, shorts);
+        eight += (uint16_t)(first + lane);
+        memcpy(end, &eight, sizeof eight);
+        end += set_bits[bits & 255].count;
     }
     return end;
 }

@@ -33,12 +33,13 @@ typedef struct {
 
 /* Gathers the errors of a run of centers, and rewrites their headers as `score_tile` wants
  * them: the discounted squared norm, and -2 times the step. */
-static center_errors ready_centers(int32_t *records, int64_t count, kx_precision precision,
-                                   int64_t d, int32_t index_mask)
+static center_errors ready_centers(int32_t *records, int64_t count, record_layout layout,
+                                   int32_t index_mask)
 {
+    kx_precision precision = layout.precision;
     center_errors errors = {0, FLOAT_ERROR, 0x1p-17f + (float)(index_mask + 1) * 0x1p-23f};
-    if (precision == KX_FLOATS) errors.slack += (float)(d + 2) * 0x1p-24f;
-    for (int64_t c = 0; c < count; c++, records += center_words(precision, d)) {
+    if (precision == KX_FLOATS) errors.slack += (float)(layout.words + 1) * 0x1p-24f;
+    for (int64_t c = 0; c < count; c++, records += layout.center_words) {
         float header[3] = {0};
         memcpy(header, records, kx_header_words(precision) * sizeof(float));
         float reach = header[REACH];
@@ -60,14 +61,18 @@ typedef struct {
     vf shortfall; /* how far a score can lie below r^2, beyond the slack */
 } row_header;
 
-INLINE row_header tile_header(const tile *t, int v)
+INLINE row_header header_of(kx_precision precision, const vi *words)
 {
-    vf reach = (vf)t->vectors[v][REACH];
-    if (t->precision == KX_FLOATS)
+    vf reach = (vf)words[REACH];
+    if (precision == KX_FLOATS)
         return (row_header){reach, f_fma(reach, f_all(FLOAT_ERROR), f_all(FLOOR)), {0}};
     /* Twice the discount on |x|^2 + |c|^2, where |c|^2 <= 2 |x|^2 + 2 r^2. */
-    return (row_header){reach, (vf)t->vectors[v][ERROR] + FLOOR,
-                        reach * reach * (6 * NORM_DISCOUNT)};
+    return (row_header){reach, (vf)words[ERROR] + FLOOR, reach * reach * (6 * NORM_DISCOUNT)};
+}
+
+INLINE row_header tile_header(const tile *t, int v)
+{
+    return header_of(t->layout.precision, t->vectors[v]);
 }
 
 typedef struct {

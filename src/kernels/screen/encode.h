@@ -1,14 +1,8 @@
-/* Turns dense rows, or centers, into the screen's records.
- *
- * A record stands for a point near (x - origin) * scale. Its header holds that point's norm
- * (REACH), a bound on its distance from the true point (ERROR), and the size of one integer step
- * (STEP). A record of floats needs only the first. The work is done on LANES rows at once, one
- * in each lane, so that narrow rows fill the vectors too. */
+/* Turns dense rows, or centers, into the screen's records. The work is done on LANES rows at once,
+ * one in each lane, so that narrow rows fill the vectors too. */
 #pragma once
 
-#include "base/rows.h"
-
-enum { REACH, ERROR, STEP };
+#include "screen/layout.h"
 
 /* Coordinates are clamped to this, which keeps squares finite and can only shorten a distance.
  * So lower bounds hold for clamped points, and upper bounds are dropped from half of it on. */
@@ -18,7 +12,7 @@ enum { REACH, ERROR, STEP };
 #define SMALLEST_STEP 0x1p-60f
 
 typedef struct {
-    kx_precision precision;
+    record_layout layout;
     int64_t d, padded_d;
     int64_t bundle;        /* narrow rows are centered several at once, as one wide row */
     double scale, *origin; /* the origin repeats for each row of a bundle */
@@ -29,22 +23,11 @@ typedef struct {
     vi *words;       /* the records, one in each lane */
 } encoder;
 
-INLINE bool has_records(const kx_rows *rows, const kx_screen *screen)
-{
-    return !rows->columns && screen->precision != KX_UNSCREENED;
-}
-
-/* A center's bytes are followed by one word a run, which cancels the bias of the rows' bytes. */
-INLINE int64_t center_words(kx_precision precision, int64_t d)
-{
-    int64_t runs = precision == KX_BYTES ? ceil_div(ceil_div(d, 4), BYTE_RUN) : 0;
-    return kx_record_words(precision, d) + runs;
-}
-
 static encoder open_encoder(const kx_screen *screen, int64_t d, kx_arena *arena)
 {
     int64_t padded_d = round_up(d, 4), bundle = d < 64 ? LANES : 1;
-    encoder e = {.precision = screen->precision,
+    record_layout layout = layout_of(screen, d);
+    encoder e = {.layout = layout,
                  .d = d,
                  .padded_d = padded_d,
                  .bundle = bundle,
@@ -54,7 +37,7 @@ static encoder open_encoder(const kx_screen *screen, int64_t d, kx_arena *arena)
                  .buffer = TAKE(arena, double, bundle *d),
                  .centered = TAKE_ZEROS(arena, float, LANES *d + 3),
                  .columns = TAKE(arena, vf, padded_d),
-                 .words = TAKE(arena, vi, center_words(screen->precision, d) + 3)};
+                 .words = TAKE_ZEROS(arena, vi, greater(layout.words, layout.center_words) + 3)};
     if (arena->failed) return e;
 
     int64_t inexact = e.scale < 0x1p-120 || e.scale > 0x1p120;
@@ -96,22 +79,24 @@ INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_cent
                           const char *next, int64_t size)
 {
     bool wraps = precision == KX_BYTES && BYTE_SUMS_WRAP;
-    int64_t run = wraps ? 4 * BYTE_RUN : e->padded_d;
+    int64_t step = wraps ? 4 * step_words(e->layout) : 4,
+            run = wraps ? step * BYTE_RUN : e->padded_d;
     extent found = {0};
-    for (int64_t start = 0; start < e->padded_d; start += run) {
-        vf halves[2] = {0};
-        for (int64_t j = start; j < lesser(start + run, e->padded_d); j += 4)
-            FOR_UNROLLED (int half = 0; half < 2; half++) {
-                for (int64_t at = 0; !is_center && at < 2 * LANES * size; at += CACHE_LINE)
-                    __builtin_prefetch(next + (j + 2 * half) * LANES * size + at);
-                vf a = f_abs(e->columns[j + 2 * half]), b = f_abs(e->columns[j + 2 * half + 1]);
-                found.peak = f_max(found.peak, f_max(a, b));
-                halves[half] += f_fma(a, a, b * b);
-                if (wraps && is_center) found.pair_peak = f_max(found.pair_peak, a + b);
-            }
-        found.sq_norm += halves[0] + halves[1];
-        if (wraps) found.run_sq_norm = f_max(found.run_sq_norm, f_max(halves[0], halves[1]));
-    }
+    for (int64_t start = 0; start < e->padded_d; start += run)
+        for (int64_t first = start; first < start + step; first += 4) {
+            vf halves[2] = {0};
+            for (int64_t j = first; j < lesser(start + run, e->padded_d); j += step)
+                FOR_UNROLLED (int half = 0; half < 2; half++) {
+                    for (int64_t at = 0; !is_center && at < 2 * LANES * size; at += CACHE_LINE)
+                        __builtin_prefetch(next + (j + 2 * half) * LANES * size + at);
+                    vf a = f_abs(e->columns[j + 2 * half]), b = f_abs(e->columns[j + 2 * half + 1]);
+                    found.peak = f_max(found.peak, f_max(a, b));
+                    halves[half] += f_fma(a, a, b * b);
+                    if (wraps && is_center) found.pair_peak = f_max(found.pair_peak, a + b);
+                }
+            found.sq_norm += halves[0] + halves[1];
+            if (wraps) found.run_sq_norm = f_max(found.run_sq_norm, f_max(halves[0], halves[1]));
+        }
     return found;
 }
 
@@ -169,13 +154,17 @@ INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, e
 static void append_bias_words(const encoder *e)
 {
     typedef int8_t bytes __attribute__((vector_size(VECTOR_BYTES)));
+    int64_t header = kx_header_words(KX_BYTES), step = step_words(e->layout);
     int64_t count = ceil_div(e->d, 4);
-    vi *words = e->words + kx_header_words(KX_BYTES), *runs = words + count;
-    for (int64_t w = 0; w < count; w++) {
-        vi *run = &runs[w / BYTE_RUN];
-        *run = dot_bytes(w % BYTE_RUN ? *run : (vi){0}, i_all((int32_t)(BYTE_BIAS * 0x01010101u)),
-                         (vi)(-(bytes)words[w]));
-    }
+    vi *words = e->words + header, *sums = e->words + e->layout.bias_start;
+    for (int64_t start = 0; start < count; start += step * BYTE_RUN)
+        for (int64_t first = start; first < start + step; first++) {
+            vi sum = {0};
+            for (int64_t w = first; w < lesser(start + step * BYTE_RUN, count); w += step)
+                sum = dot_bytes(sum, i_all((int32_t)(BYTE_BIAS * 0x01010101u)),
+                                (vi)(-(bytes)words[w]));
+            *sums++ = sum;
+        }
 }
 
 INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_rows *rows,
@@ -224,8 +213,10 @@ static kx_status encode_lanes(const encoder *shared, const kx_rows *source, int6
     encoder e = *shared;
     const kx_rows rows = *source;
     e.words = words;
-    if (e.precision == KX_BYTES) return encode_as(&e, KX_BYTES, &rows, first, count, is_center);
-    if (e.precision == KX_SHORTS) return encode_as(&e, KX_SHORTS, &rows, first, count, is_center);
+    if (e.layout.precision == KX_BYTES)
+        return encode_as(&e, KX_BYTES, &rows, first, count, is_center);
+    if (e.layout.precision == KX_SHORTS)
+        return encode_as(&e, KX_SHORTS, &rows, first, count, is_center);
     e.columns = (vf *)words + kx_header_words(KX_FLOATS);
     return encode_as(&e, KX_FLOATS, &rows, first, count, is_center);
 }
@@ -233,8 +224,7 @@ static kx_status encode_lanes(const encoder *shared, const kx_rows *source, int6
 static kx_status encode_records(const encoder *e, const kx_rows *rows, int64_t first, int64_t count,
                                 bool is_center, int32_t *records)
 {
-    int64_t words =
-        is_center ? center_words(e->precision, e->d) : kx_record_words(e->precision, e->d);
+    int64_t words = is_center ? e->layout.center_words : e->layout.words;
     for (int64_t r = 0; r < count; r += LANES) {
         int64_t lanes = lesser(LANES, count - r);
         kx_status status = encode_lanes(e, rows, first + r, lanes, is_center, e->words);

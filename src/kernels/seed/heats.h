@@ -38,11 +38,10 @@ static void set_candidates(seed_job *job, const int64_t *rows, int64_t count)
     if (job->rows->columns) scale_sq_norms(&job->sparse);
     if (!has_records(job->rows, job->screen)) return;
 
-    kx_precision precision = job->screen->precision;
     int64_t d = job->rows->d;
     const kx_rows candidates = {count, d, KX_FLOAT64, .values = job->candidate_values};
     encode_records(&job->encoder, &candidates, 0, count, true, job->candidate_records);
-    job->errors = ready_centers(job->candidate_records, count, precision, d, 0);
+    job->errors = ready_centers(job->candidate_records, count, job->encoder.layout, 0);
 }
 
 enum { SAFE_BLOCK = 32 };
@@ -75,7 +74,7 @@ static kx_status screen_candidates(void *shared, void *state, int64_t block)
         int64_t count =
             list_exposed_rows(&b, job->state->owners + b.first, job->safe_dists, w->list);
         job->hit_counts[block] =
-            try_dense(&b, &w->tile, job->screen->records + b.first * w->tile.words,
+            try_dense(&b, &w->tile, job->screen->records + b.first * w->tile.layout.words,
                       job->candidate_records, job->errors, w->list, count);
         w->screened += count * b.trials;
     } else if (job->screen->precision == KX_UNSCREENED) {

@@ -44,7 +44,7 @@ static kx_status open_seed_block(void *shared, void *state, int64_t block)
     sum_block(job, block);
     if (!has_records(job->rows, job->screen) || job->screen->encoded) return KX_OK;
     return encode_records(&w->encoder, &rows, b.first, b.count, false,
-                          job->screen->records + b.first * w->tile.words);
+                          job->screen->records + b.first * w->tile.layout.words);
 }
 
 static kx_status adopt_winner(void *shared, void *state, int64_t block)
@@ -139,8 +139,7 @@ static void take_seeding_memory(seed_job *job, int64_t trials, int64_t k, kx_are
         job->sparse = open_sparse_screen(&job->candidates, job->screen->scale, true, arena);
     if (has_records(job->rows, job->screen)) {
         job->encoder = open_encoder(job->screen, d, arena);
-        job->candidate_records =
-            TAKE(arena, int32_t, trials * center_words(job->screen->precision, d));
+        job->candidate_records = take_center_records(job->encoder.layout, trials, arena);
     } else {
         job->encoder.buffer = TAKE(arena, double, d);
     }

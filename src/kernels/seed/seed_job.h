@@ -56,7 +56,7 @@ static void start_seeding(void *shared, void *state, kx_arena *arena)
     w->buffer = TAKE(arena, double, job->rows->d);
     w->list = TAKE(arena, uint16_t, job->block_rows + TILE_ROWS);
     if (!has_records(job->rows, job->screen)) return;
-    w->tile = open_tile(job->screen->precision, job->rows->d, arena);
+    w->tile = open_tile(job->screen, job->rows->d, arena);
     if (!job->screen->encoded) w->encoder = open_encoder(job->screen, job->rows->d, arena);
 }
 

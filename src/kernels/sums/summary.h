@@ -47,12 +47,16 @@ INLINE void tally_chains(tally *t, const double *values, const double *anchor, d
     }
 }
 
-/* Values past `count` count as the anchor, which changes nothing. */
+/* Values past `count` count as the anchor, which changes nothing. As many values of `size` bytes
+ * are prefetched from `ahead`. */
 INLINE void tally_values(tally *t, const double *values, int64_t count, const double *anchor,
-                         double *sums)
+                         double *sums, const char *ahead, int64_t size)
 {
     int64_t j = 0;
-    for (; j + CHAINS <= count; j += CHAINS) tally_chains(t, values + j, anchor + j, sums + j);
+    for (; j + CHAINS <= count; j += CHAINS) {
+        __builtin_prefetch(ahead + j * size);
+        tally_chains(t, values + j, anchor + j, sums + j);
+    }
     if (j == count) return;
     double tail[CHAINS];
     for (int c = 0; c < CHAINS; c++) tail[c] = j + c < count ? values[j + c] : anchor[j + c];
@@ -65,6 +69,7 @@ static kx_status summarize_slice(void *shared, void *state, int64_t slice)
     const summary_worker *worker = state;
     const kx_rows *rows = job->rows;
     int64_t d = rows->d, end = lesser(rows->n, (slice + 1) * job->slice_rows), counted = 0;
+    int64_t size = value_bytes(rows);
     double *sums = job->sums + slice * d;
     tally t = {.smallest = d_all(INFINITY)};
     memset(worker->sums, 0, round_up(job->bundle * d, CHAINS) * sizeof(double));
@@ -75,16 +80,17 @@ static kx_status summarize_slice(void *shared, void *state, int64_t slice)
             if (!is_usable(read_row(rows, i, worker->buffer))) return KX_BAD_VALUE;
             continue;
         }
+        const char *ahead = row_address(rows, lesser(i + 2 * job->bundle, end - 1));
         if (rows->columns) {
             row_view row = read_row(rows, i, worker->buffer);
-            tally_values(&t, row.values, row.count, job->anchor, worker->sums);
+            tally_values(&t, row.values, row.count, job->anchor, worker->sums, ahead, size);
             for (int64_t j = 0; j < row.count; j++) sums[row.columns[j]] += row.values[j];
         } else {
             int64_t most = lesser(job->bundle, end - i);
             if (!rows->weights) count = most;
             while (count < most && rows->weights[i + count] > 0) count++;
             const double *values = read_rows(rows, i, count, worker->buffer);
-            tally_values(&t, values, count * d, job->anchor, worker->sums);
+            tally_values(&t, values, count * d, job->anchor, worker->sums, ahead, size);
         }
         counted += count;
     }

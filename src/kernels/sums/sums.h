@@ -64,70 +64,132 @@ static void close_sums(const sums_writer *writer)
     }
 }
 
-INLINE void add_term(const kx_sums *sums, double *limb, double term)
+/* A row's change of cluster; -1 stands for none. */
+typedef struct {
+    int32_t row, from, to;
+} row_move;
+
+/* The limbs that a row leaves and those that it joins. Either may be NULL. */
+typedef struct {
+    double *from, *to;
+} route;
+
+INLINE double *open_cluster(const sums_writer *writer, int64_t c, int64_t size)
 {
-    for (int64_t l = 0; l < sums->n_limbs - 1; l++, limb += sums->width) {
-        double part = (term + sums->splitters[l]) - sums->splitters[l];
-        *limb += part;
-        term -= part;
-        if (l > 0 && term == 0) return;
-    }
-    *limb += term;
+    if (c < 0) return NULL;
+    if (!writer->private_limbs) return lock_cluster(writer->shared, c);
+    double *limbs = writer->private_limbs + c * size;
+    if (!writer->touched[c]) memset(limbs, 0, size * sizeof(double));
+    writer->touched[c] = true;
+    return limbs;
 }
 
-INLINE void add_terms(const kx_sums *sums, double *limb, vd terms)
+INLINE void move_term(const kx_sums *sums, route route, int64_t at, double term)
 {
-    for (int64_t l = 0; l < sums->n_limbs - 1; l++, limb += sums->width) {
+    for (int64_t l = 0; l < sums->n_limbs && (l < 2 || term != 0); l++, at += sums->width) {
+        double part =
+            l == sums->n_limbs - 1 ? term : (term + sums->splitters[l]) - sums->splitters[l];
+        if (route.from) route.from[at] -= part;
+        if (route.to) route.to[at] += part;
+        term -= part;
+    }
+}
+
+INLINE void move_part(route route, int64_t at, vd part)
+{
+    if (route.from) d_store(route.from + at, d_load(route.from + at) - part);
+    if (route.to) d_store(route.to + at, d_load(route.to + at) + part);
+}
+
+INLINE void move_terms(const kx_sums *sums, route route, int64_t at, vd terms)
+{
+    for (int64_t l = 0; l < sums->n_limbs - 1; l++, at += sums->width) {
         vd part = (terms + sums->splitters[l]) - sums->splitters[l];
-        d_store(limb, d_load(limb) + part);
+        move_part(route, at, part);
         terms -= part;
         /* Only a term far below the largest goes past the second limb. */
         if (l > 0 && !lane_bits((vi)(terms != 0))) return;
     }
-    d_store(limb, d_load(limb) + terms);
+    move_part(route, at, terms);
 }
 
-/* Rounding to nearest even is symmetric, so a negated weight takes away just what was added. */
-INLINE void add_row(const sums_writer *writer, int64_t c, row_view row, int64_t d, double weight)
+/* The row at `ahead` is prefetched at the same pace. */
+INLINE void move_dense(const kx_sums *sums, route route, const void *row, bool is_float, int64_t d,
+                       double weight, const char *ahead, int64_t ahead_bytes)
 {
-    const kx_sums sums = writer->shared->sums;
-    int64_t size = sums.n_limbs * sums.width, j = 0;
-    double *limbs;
-    if (writer->private_limbs) {
-        limbs = writer->private_limbs + c * size;
-        if (!writer->touched[c]) memset(limbs, 0, size * sizeof(double));
-        writer->touched[c] = true;
-    } else {
-        limbs = lock_cluster(writer->shared, c);
+    const float *floats = row;
+    const double *doubles = row;
+    int64_t j = 0;
+    for (; j + DOUBLE_LANES <= d; j += DOUBLE_LANES) {
+        __builtin_prefetch(ahead + j * ahead_bytes);
+        move_terms(sums, route, j,
+                   weight * (is_float ? load_widened(floats + j) : d_load(doubles + j)));
     }
-    if (row.columns) {
-        for (; j < row.count; j++) add_term(&sums, limbs + row.columns[j], weight * row.values[j]);
-        add_term(&sums, limbs + d, weight * sums.unit);
-    } else {
-        for (; j + DOUBLE_LANES <= d; j += DOUBLE_LANES)
-            add_terms(&sums, limbs + j, weight * d_load(row.values + j));
-        vd tail = {0}; /* the last values, and the unit */
-        FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES; lane++)
-            tail[lane] = j + lane < d ? row.values[j + lane] : j + lane == d ? sums.unit : 0;
-        add_terms(&sums, limbs + j, weight * tail);
+    __builtin_prefetch(ahead + j * ahead_bytes), __builtin_prefetch(ahead + d * ahead_bytes - 1);
+    vd tail = {0}; /* the last values, and the unit */
+    FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES; lane++, j++) {
+        tail[lane] = j == d ? sums->unit : is_float ? floats[j] : doubles[j];
+        if (j == d) break;
     }
-    if (!writer->private_limbs) unlock_cluster(writer->shared, c);
+    move_terms(sums, route, d - d % DOUBLE_LANES, weight * tail);
 }
 
-/* Moves the listed rows of the block that starts at row `first`. Labels count from there too. */
-static void move_rows(const sums_writer *writer, const kx_rows *source, int64_t first,
-                      const uint16_t *list, int64_t count, const int32_t *from, const int32_t *to)
+INLINE void move_row(const kx_sums *sums, route route, const kx_rows *rows, int64_t i,
+                     int64_t ahead, double *buffer)
 {
+    double weight = row_weight(rows, i);
+    const char *next = row_address(rows, ahead);
+    if (is_plain(rows, KX_FLOAT32)) {
+        move_dense(sums, route, row_address(rows, i), true, rows->d, weight, next, sizeof(float));
+        return;
+    }
+    row_view row = read_row(rows, i, buffer);
+    if (!row.columns) {
+        move_dense(sums, route, row.values, false, rows->d, weight, next, value_bytes(rows));
+        return;
+    }
+    for (int64_t j = 0; j < row.count; j++)
+        move_term(sums, route, row.columns[j], weight * row.values[j]);
+    move_term(sums, route, rows->d, weight * sums->unit);
+}
+
+INLINE void move_with_limbs(const sums_writer *shared, int64_t n_limbs, const kx_rows *source,
+                            int64_t first, const row_move *moves, int64_t count)
+{
+    const sums_writer writer = *shared;
     const kx_rows rows = *source;
+    kx_sums sums = writer.shared->sums;
+    sums.n_limbs = n_limbs;
+    for (int64_t m = 0; m < ahead_of(0, count, &rows); m++)
+        prefetch_row(&rows, first + moves[m].row);
     for (int64_t m = 0; m < count; m++) {
-        prefetch_row(&rows, first + list[ahead_of(m, count, &rows)]);
-        int64_t r = list[m];
-        double weight = row_weight(&rows, first + r);
-        if (weight == 0) continue;
-        row_view row = read_row(&rows, first + r, writer->terms);
-        if (from[r] >= 0) add_row(writer, from[r], row, rows.d, -weight);
-        if (to[r] >= 0) add_row(writer, to[r], row, rows.d, weight);
+        row_move move = moves[m];
+        if (row_weight(&rows, first + move.row) == 0) continue;
+        /* Locks are taken in rising order, so that no two threads wait for each other. */
+        int64_t low = lesser(move.from, move.to), high = greater(move.from, move.to);
+        double *low_limbs = open_cluster(&writer, low, n_limbs * sums.width);
+        double *high_limbs = open_cluster(&writer, high, n_limbs * sums.width);
+        double *limbs[] = {low_limbs, high_limbs};
+        route route = {limbs[move.from > move.to], limbs[move.from < move.to]};
+        move_row(&sums, route, &rows, first + move.row,
+                 first + moves[ahead_of(m, count, &rows)].row, writer.terms);
+        if (writer.private_limbs) continue;
+        if (low >= 0) unlock_cluster(writer.shared, low);
+        unlock_cluster(writer.shared, high);
     }
+}
+
+/* Rows count from `first`, and each must change its cluster. */
+static void move_rows(const sums_writer *writer, const kx_rows *rows, int64_t first,
+                      const row_move *moves, int64_t count)
+{
+    int64_t n_limbs = writer->shared->sums.n_limbs;
+    if (n_limbs == 1)
+        move_with_limbs(writer, 1, rows, first, moves, count);
+    else if (n_limbs == 2)
+        move_with_limbs(writer, 2, rows, first, moves, count);
+    else
+        move_with_limbs(writer, n_limbs, rows, first, moves, count);
 }
 
 enum { MOVE_BLOCK = 256 };
@@ -147,10 +209,12 @@ static kx_status move_block(void *shared, void *writer, int64_t block)
 {
     const move_job *job = shared;
     int64_t first = block * MOVE_BLOCK, count = 0;
-    uint16_t list[MOVE_BLOCK];
-    for (int64_t r = 0; r < lesser(MOVE_BLOCK, job->rows->n - first); r++)
-        if (job->from[first + r] != job->to[first + r]) list[count++] = (uint16_t)r;
-    move_rows(writer, job->rows, first, list, count, job->from + first, job->to + first);
+    row_move moves[MOVE_BLOCK];
+    for (int32_t r = 0; r < lesser(MOVE_BLOCK, job->rows->n - first); r++) {
+        moves[count] = (row_move){r, job->from[first + r], job->to[first + r]};
+        count += moves[count].from != moves[count].to;
+    }
+    move_rows(writer, job->rows, first, moves, count);
     return KX_OK;
 }
 
