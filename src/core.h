@@ -151,8 +151,8 @@ typedef struct {
     /* Gives each row its nearest center, and moves it between the sums, unless they are NULL. */
     kx_status (*assign)(const kx_rows *rows, kx_screen *screen, const double *centers, int64_t k,
                         kx_assignment *assignment, const kx_sums *sums);
-    /* The same, for a screen with stored records of floats. */
-    kx_status (*assign_boxed)(const kx_rows *rows, kx_screen *screen, const double *centers,
+    /* The same, for a screen of floats, which needs no records. */
+    kx_status (*assign_boxed)(const kx_rows *rows, const kx_screen *screen, const double *centers,
                               int64_t k, kx_boxes *boxes, const kx_sums *sums);
     int64_t (*tree_words)(int64_t rows, int64_t d);
     /* Squared distances to the labelled centers (unless NULL), and their weighted sum. */
@@ -229,7 +229,8 @@ static inline int kx_values_per_word(kx_precision precision)
     return precision == KX_BYTES ? 4 : precision == KX_SHORTS ? 2 : 1;
 }
 
-/* Long records of integers are padded, so that all start alike within 32 bytes. */
+/* Records of integers that are long enough to be read as they lie (see screen/layout.h) are padded,
+ * so that all start alike within 32 bytes. */
 static inline int64_t kx_record_words(kx_precision precision, int64_t d)
 {
     int per_word = kx_values_per_word(precision);

@@ -112,7 +112,7 @@ cdef extern from "core.h" nogil:
         kx_status frame(const kx_rows *, kx_screen *) nogil
         kx_status assign(const kx_rows *, kx_screen *, const double *, int64_t,
                          kx_assignment *, const kx_sums *) nogil
-        kx_status assign_boxed(const kx_rows *, kx_screen *, const double *, int64_t,
+        kx_status assign_boxed(const kx_rows *, const kx_screen *, const double *, int64_t,
                                kx_boxes *, const kx_sums *) nogil
         int64_t tree_words(int64_t, int64_t) nogil
         kx_status measure(const kx_rows *, const double *, int64_t, const int32_t *,

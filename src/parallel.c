@@ -1,6 +1,7 @@
 #include "parallel.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <time.h>
 
@@ -61,10 +62,16 @@ static bool poll_interrupt(void)
     return is_interrupted && is_interrupted();
 }
 
+/* Each thread has a share of the tasks, the same in every pass, so that its rows stay in its cache.
+ * When that is done, it helps with the other shares. */
+typedef struct {
+    _Alignas(128) _Atomic int64_t taken;
+} share;
+
 typedef struct {
     kx_loop loop;
-    int64_t threads;
-    _Atomic int64_t next_task;
+    int threads;
+    share *shares;
     _Atomic int status;
 } team;
 
@@ -76,7 +83,7 @@ static void report(team *team, kx_status status)
     if (status != KX_OK) atomic_compare_exchange_strong(&team->status, &ok, status);
 }
 
-static void work(team *team, bool is_caller)
+static void work(team *team, int thread)
 {
     const kx_loop *loop = &team->loop;
     kx_arena arena = {0};
@@ -84,14 +91,15 @@ static void work(team *team, bool is_caller)
     if (worker && loop->start) loop->start(loop->job, worker, &arena);
     if (arena.failed) report(team, KX_NO_MEMORY);
 
-    while (team->status == KX_OK && team->next_task < loop->tasks) {
-        /* Long runs suit the prefetcher; they shrink so that the threads end together. */
-        int64_t left = loop->tasks - team->next_task;
-        int64_t run = 1 + (left > 0 ? left : 0) / (4 * team->threads);
-        int64_t task = atomic_fetch_add(&team->next_task, run);
-        for (; run-- && task < loop->tasks && team->status == KX_OK; task++) {
-            report(team, loop->run(loop->job, worker, task));
-            if (is_caller && poll_interrupt()) report(team, KX_INTERRUPTED);
+    for (int turn = 0; turn < team->threads; turn++) {
+        int owner = (thread + turn) % team->threads;
+        int64_t first = loop->tasks * owner / team->threads;
+        int64_t count = loop->tasks * (owner + 1) / team->threads - first;
+        _Atomic int64_t *taken = &team->shares[owner].taken;
+        for (int64_t task;
+             team->status == KX_OK && *taken < count && (task = (*taken)++) < count;) {
+            report(team, loop->run(loop->job, worker, first + task));
+            if (thread == 0 && poll_interrupt()) report(team, KX_INTERRUPTED);
         }
     }
     if (!arena.failed && loop->finish) loop->finish(loop->job, worker);
@@ -100,22 +108,19 @@ static void work(team *team, bool is_caller)
 
 kx_status kx_run(kx_loop loop)
 {
-    team team = {.loop = loop, .threads = 1};
+    int64_t useful = (int64_t)fmin((double)loop.tasks, loop.cycles / CYCLES_PER_THREAD);
+    int available = useful > 1 ? kx_thread_count() : 1;
+    int threads = useful > 1 && useful < available ? (int)useful : available;
+    share shares[threads];
+    for (int thread = 0; thread < threads; thread++) atomic_init(&shares[thread].taken, 0);
+    team team = {loop, threads, shares};
+    if (threads == 1) work(&team, 0);
 #ifdef _OPENMP
-    if (loop.tasks > 1 && loop.cycles > 2 * CYCLES_PER_THREAD) team.threads = kx_thread_count();
-    if (team.threads > 1) {
-        /* Spare threads idle in the team: libgomp would end them, and start them again. */
-        double useful = loop.cycles / CYCLES_PER_THREAD;
-#pragma omp parallel num_threads((int)team.threads)
-        {
-            int thread = omp_get_thread_num();
-            if (thread < loop.tasks && thread < useful) work(&team, thread == 0);
-        }
-        return (kx_status)team.status;
+    /* Spare threads idle in the team: libgomp would end them, and start them again. */
+    if (threads > 1) {
+#pragma omp parallel num_threads(available)
+        if (omp_get_thread_num() < threads) work(&team, omp_get_thread_num());
     }
-#else
-    (void)CYCLES_PER_THREAD;
 #endif
-    work(&team, true);
     return (kx_status)team.status;
 }

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import kmeansx
-from kmeansx import KMeans, MiniBatchKMeans, reference
+from kmeansx import KMeans, MiniBatchKMeans, _core, reference
 from tests.support.data import blobs, rng
 from tests.support.marks import both_floats, each
 
@@ -98,3 +98,24 @@ def test_bad_input_is_refused_at_the_call():
         kmeansx.steps(KMeans(2), [[1], [np.nan], [3]])
     with pytest.raises(TypeError, match=r"needs a kmeansx\.KMeans, not .*MiniBatchKMeans"):
         kmeansx.steps(MiniBatchKMeans(2), POINTS)
+
+
+def test_an_interrupted_walk_says_so_and_can_be_stopped(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(4000, 9))
+    walk = kmeansx.steps(kmeansx.KMeans(60, random_state=0), X)
+    for _ in range(4):
+        step = next(walk)
+
+    def interrupted(*args, assign=_core.assign):
+        assign(*args)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_core, "assign", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            next(walk)
+    with pytest.raises(RuntimeError, match="interrupted"):
+        next(walk)
+    model = walk.stop()
+    assert model.n_iter_ == step.number
+    assert model.labels_.tolist() == model.predict(X).tolist()

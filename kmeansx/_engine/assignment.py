@@ -5,11 +5,11 @@ import copy
 import numpy as np
 
 from kmeansx import _core
-from kmeansx._engine.pruning import Bounds, Boxes, choose_pruning
+from kmeansx._engine.pruning import Bounds, Boxes
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.screen import Screen
 from kmeansx._engine.sums import Sums
-from kmeansx._engine.tuning import Use
+from kmeansx._engine.tuning import LONG_RUN_CHANGES, Use
 from kmeansx._typing import Doubles, Labels
 
 
@@ -23,24 +23,31 @@ class Assignment:
         self.centers: Doubles | None = None  # those of the last update
         self.pruning: Bounds | Boxes | None = None
         self.work = _core.Work()
+        self.use = Use.ITERATING
 
     def update(self, centers: Doubles, sums: Sums | None = None) -> int:
         """Assign the rows, move them in `sums`, and count the labels that changed.
 
         `centers` is kept until the next update, and must not be written to.
         """
-        screen, changed = self.screen, self.work.changed
+        screen, before, is_first = self.screen, self.work.changed, self.centers is None
 
         def assign() -> None:
-            if self.pruning is None or self.pruning.format != screen.format:
-                self.pruning = self.centers = None
-                self.pruning = choose_pruning(screen, centers)
+            pruning, self.pruning = self.pruning, None  # a pass that stops part way spoils it
+            if pruning is None or pruning.format != screen.format:
+                pruning = self.centers = None
+                pruning = Boxes(screen) if screen.is_boxed else Bounds(screen, centers)
             job = self.rows.core, screen.core, centers, self.labels, self.work
-            self.pruning.assign((*job, sums.core if sums else None), self.centers)
+            pruning.assign((*job, sums.core if sums else None), self.centers)
+            self.pruning = pruning
 
         screen.run(assign)
-        self.centers = centers
-        return self.work.changed - changed
+        self.centers, changed = centers, self.work.changed - before
+        is_long = not is_first and changed > LONG_RUN_CHANGES * len(self.labels)
+        if is_long and self.use is Use.ITERATING:
+            self.use = Use.LONG_RUN
+            screen.prepare(self.rows, len(centers), self.use)
+        return changed
 
     def suspended(self) -> "Assignment":
         """Let go of the rows and the centers, to be stored or sent without them."""

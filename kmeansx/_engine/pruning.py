@@ -25,9 +25,9 @@ class Bounds:
         if self.group_size < k:
             self.order = np.empty(k, np.int32)
             _core.group_centers(centers, self.group_size, self.order)
-        shape = 1 - (-k // self.group_size), n + -n % _core.PADDING
-        self.bounds = np.empty(shape, np.float32)
-        length = choose_trail_length(screen, k, self.group_size)
+        n_groups = -(-k // self.group_size)
+        self.bounds = np.empty((1 + n_groups, n + -n % _core.PADDING), np.float32)
+        length = choose_trail_length(screen, k, n_groups)
         self.trail = np.empty((k, length, d), np.float32) if length else None
         self.passes = 0
 
@@ -49,10 +49,3 @@ class Boxes:
 
     def assign(self, job: Pass, previous: Doubles | None) -> None:
         _core.assign_boxed(*job, self.block_rows, self.trees, previous is not None)
-
-
-def choose_pruning(screen: Screen, centers: Doubles) -> Bounds | Boxes:
-    has_floats = screen.precision == _core.FLOATS and not screen.is_sparse
-    if has_floats and screen.shape[1] <= _core.MOST_BOXED_COLUMNS:
-        return Boxes(screen)
-    return Bounds(screen, centers)

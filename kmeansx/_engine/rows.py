@@ -1,7 +1,6 @@
 """Prepared rows: X as the core reads it, with what all passes over it share."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -94,8 +93,15 @@ class Rows:
             self.weights = has_direction * (ones if self.weights is None else self.weights)
         self.core = self._open()
 
-    @cached_property
+    @property
     def summary(self) -> Summary:
+        # Python 3.11's cached_property would let only one thread at a time summarize.
+        if "summary" not in vars(self):
+            vars(self)["summary"] = self._summarize()
+        summary: Summary = vars(self)["summary"]
+        return summary
+
+    def _summarize(self) -> Summary:
         mean = np.empty(self.shape[1])
         count, largest, smallest, scatter = _core.summarize(self.core, mean)
         lightest, bits = 1.0, 53

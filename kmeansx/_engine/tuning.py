@@ -1,7 +1,7 @@
 """Choices that change speed alone. Check one with ``make bench ARGS="-k sweep"``."""
 
 import math
-from enum import Enum
+from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from kmeansx import _core
@@ -10,27 +10,33 @@ if TYPE_CHECKING:
     from kmeansx._engine.rows import Rows
     from kmeansx._engine.screen import Screen
 
+
+class Use(Enum):
+    """What a screen is for."""
+
+    SEEDING = auto()
+    ONE_PASS = auto()
+    ITERATING = auto()
+    LONG_RUN = auto()  # iterating, with many labels still changing
+
+
 #: Below this many cycles a pass, measuring every distance beats setting up a screen.
 SMALLEST_SCREENED_PASS = 20_000
 MOST_SHORT_COLUMNS = 24
 #: One pass over this few centers does not repay turning the rows into integers.
 MOST_FLOAT_CENTERS = 12
-FEWEST_BOXED_ROWS = 2048
-LONGEST_TRAIL = 8
-#: Of the 48 bytes that a row may take beyond 4 * d, the words left for its record and
-#: lower bounds. Its weight, upper bound and labels (also the best run's) take the rest.
+#: Bytes halve the cost of k scores, but leave more close calls, at d + 130 each. They pay from
+#: this k * d / (d + 130) on. Seeding is bound by memory, and bounds spare few close calls.
+BYTES_PAY = {Use.SEEDING: 0, Use.ONE_PASS: 40, Use.ITERATING: 120, Use.LONG_RUN: 120}
+#: Of the 48 bytes that a row may take beyond 4 * d, the words left for its record, its lower
+#: bounds and its share of the trail. Its weight, upper bound and two labels take the rest.
 SPARE_WORDS = 7
-
-
-class Use(Enum):
-    """What a screen is for. The value is the least k d / (d + 130) at which bytes pay.
-
-    They halve the cost of k scores, and leave more close calls, at d + 130 each.
-    """
-
-    SEEDING = 0  # its passes are bound by memory
-    ONE_PASS = 40
-    ITERATING = 120  # bounds spare most scores, but few close calls
+LONGEST_TRAIL = 8
+FEWEST_BOXED_ROWS = 2048
+#: With fewer centers, sorting the rows pays in a long run only.
+FEWEST_BOXED_CENTERS = 16
+#: A run counts as long if more than this share of the labels change after its first pass.
+LONG_RUN_CHANGES = 1e-3
 
 
 def first_precision(rows: "Rows", k: int, use: Use) -> int:
@@ -43,8 +49,24 @@ def first_precision(rows: "Rows", k: int, use: Use) -> int:
         return _core.FLOATS if repays_transposing else _core.UNSCREENED
     if d <= _core.MOST_BOXED_COLUMNS or (k <= MOST_FLOAT_CENTERS and use is Use.ONE_PASS):
         return _core.FLOATS
-    bytes_pay = d > MOST_SHORT_COLUMNS and k * d >= use.value * (d + 130)
+    bytes_pay = d > MOST_SHORT_COLUMNS and k * d >= BYTES_PAY[use] * (d + 130)
     return _core.coarsest_precision() if bytes_pay else _core.SHORTS
+
+
+def choose_boxed_rows(n: int) -> int:
+    """More rows in a tree make its boxes smaller, but each thread needs its share of trees."""
+    threads = _core.thread_count()
+    n_trees = threads * -(-n // (threads * _core.MOST_BOXED_ROWS))
+    return min(n, max(FEWEST_BOXED_ROWS, -(-n // n_trees)))
+
+
+def boxes_pay(rows: "Rows", k: int, use: Use) -> bool:
+    """They must be small beside a cluster, which takes six times the rows for each column."""
+    n, d = rows.shape
+    if rows.is_sparse or d > _core.MOST_BOXED_COLUMNS:
+        return False
+    repays_sorting = use is Use.LONG_RUN or (use is Use.ITERATING and k >= FEWEST_BOXED_CENTERS)
+    return repays_sorting and choose_boxed_rows(n) >= k * math.pow(6, d - 1)
 
 
 def choose_group_size(screen: "Screen", k: int) -> int:
@@ -57,14 +79,9 @@ def choose_group_size(screen: "Screen", k: int) -> int:
     return -(-k // (4 * n_groups)) * 4
 
 
-def choose_trail_length(screen: "Screen", k: int, group_size: int) -> int:
-    """How many passes back the centers' ways are kept, at a small share of the rows' size."""
-    length = min(LONGEST_TRAIL, screen.shape[0] // (8 * k))
-    return length if length > 2 and group_size < k else 0
-
-
-def choose_boxed_rows(n: int) -> int:
-    """More rows in a tree make its boxes smaller, but each thread needs its share of trees."""
-    threads = _core.thread_count()
-    n_trees = threads * -(-n // (threads * _core.MOST_BOXED_ROWS))
-    return min(n, max(FEWEST_BOXED_ROWS, -(-n // n_trees)))
+def choose_trail_length(screen: "Screen", k: int, n_groups: int) -> int:
+    """How many passes back the centers' ways are kept. Each costs a pass over the centers."""
+    n, d = screen.shape
+    spare_words = min(d // 2, d + SPARE_WORDS - screen.words - n_groups)
+    length = min(LONGEST_TRAIL, n // (8 * k), n * spare_words // (k * d))
+    return length if length > 2 and n_groups > 1 else 0

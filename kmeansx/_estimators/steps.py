@@ -78,7 +78,12 @@ class Walk:
             raise StopIteration
         lloyd, source = self._lloyd, self._source
         old_centers: Floating = lloyd.centers.astype(source.dtype)
-        taken = next(self._iterations)
+        taken = next(self._iterations, None)
+        if taken is None:
+            raise RuntimeError(
+                "This walk was interrupted in a step, and cannot go on. Call its stop() to fit "
+                "the model with the centers reached so far."
+            )
         labels = lloyd.run.labels.copy()
         labels.flags.writeable = False  # the core will index the centers with them
         step = Step(

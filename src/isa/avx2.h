@@ -15,6 +15,8 @@ INLINE vf f_fma(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE vd d_fma(vd a, vd b, vd c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE vf f_sqrt(vf a) { return _mm256_sqrt_ps(a); }
 INLINE vd d_sqrt(vd a) { return _mm256_sqrt_pd(a); }
+INLINE vf f_lower(vf a, vf b) { return _mm256_min_ps(a, b); }
+INLINE vf f_higher(vf a, vf b) { return _mm256_max_ps(a, b); }
 INLINE vd d_min(vd a, vd b) { return _mm256_min_pd(a, b); }
 INLINE vd d_max(vd a, vd b) { return _mm256_max_pd(a, b); }
 INLINE vi i_min(vi a, vi b) { return (vi)_mm256_min_epi32((__m256i)a, (__m256i)b); }

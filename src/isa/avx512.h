@@ -17,6 +17,8 @@ INLINE vf f_fma(vf a, vf b, vf c) { return _mm512_fmadd_ps(a, b, c); }
 INLINE vd d_fma(vd a, vd b, vd c) { return _mm512_fmadd_pd(a, b, c); }
 INLINE vf f_sqrt(vf a) { return _mm512_sqrt_ps(a); }
 INLINE vd d_sqrt(vd a) { return _mm512_sqrt_pd(a); }
+INLINE vf f_lower(vf a, vf b) { return _mm512_min_ps(a, b); }
+INLINE vf f_higher(vf a, vf b) { return _mm512_max_ps(a, b); }
 INLINE vd d_min(vd a, vd b) { return _mm512_min_pd(a, b); }
 INLINE vd d_max(vd a, vd b) { return _mm512_max_pd(a, b); }
 INLINE vi i_min(vi a, vi b) { return (vi)_mm512_min_epi32((__m512i)a, (__m512i)b); }

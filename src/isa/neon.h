@@ -11,6 +11,8 @@ INLINE vf f_fma(vf a, vf b, vf c) { return vfmaq_f32(c, a, b); }
 INLINE vd d_fma(vd a, vd b, vd c) { return vfmaq_f64(c, a, b); }
 INLINE vf f_sqrt(vf a) { return vsqrtq_f32(a); }
 INLINE vd d_sqrt(vd a) { return vsqrtq_f64(a); }
+INLINE vf f_lower(vf a, vf b) { return vminq_f32(a, b); }
+INLINE vf f_higher(vf a, vf b) { return vmaxq_f32(a, b); }
 INLINE vd d_min(vd a, vd b) { return vminq_f64(a, b); }
 INLINE vd d_max(vd a, vd b) { return vmaxq_f64(a, b); }
 INLINE vi i_min(vi a, vi b) { return vminq_s32(a, b); }

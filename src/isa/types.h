@@ -2,6 +2,7 @@
  *
  *   f_fma, d_fma      a * b + c, fused or not
  *   f_sqrt, d_sqrt, d_min, d_max, i_min, i_max
+ *   f_lower, f_higher the minimum and maximum of floats of any sign
  *   load_widened      doubles, from floats in memory
  *   f_lookup          the lanes of a table that the lowest bits of each index name
  *   lane_bits         one bit for each lane of a comparison

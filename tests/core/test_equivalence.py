@@ -1,5 +1,7 @@
 """The core against the reference, for each screen."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -34,6 +36,18 @@ def test_each_step_equals_the_reference(problem, precision):
     assert_array_equal(result.labels, table.argmin(axis=1))
     inertia = (table.min(axis=1) * (1 if weights is None else weights)).sum()
     assert result.inertia == pytest.approx(inertia, rel=1e-13, abs=0)
+
+
+@given(problems(), st.integers(1, 4))
+def test_boxes_equal_the_reference(problem, d):
+    X, centers = problem.X[:, :d].copy(), problem.start[:, :d].astype(float)
+    with screening(_core.FLOATS), mock.patch("kmeansx._engine.screen.boxes_pay") as boxes_pay:
+        boxes_pay.return_value = True
+        lloyd = Lloyd(MemorySource(Rows(X, problem.weights)), centers, 3, tol=0)
+        expected = reference.lloyd(X, centers, problem.weights, max_iter=3, tol=0)
+        for _, step in zip(lloyd, expected, strict=True):
+            assert_array_equal(lloyd.run.labels, step.labels)
+            assert_array_equal(lloyd.centers, step.centers)
 
 
 @given(problems(), screens, st.sampled_from([1e-7, 1e-3, 0.1]))

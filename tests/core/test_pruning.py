@@ -1,6 +1,7 @@
 """Boxes and bounds over many passes, against exact distances alone."""
 
 import pickle
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,6 +13,11 @@ from kmeansx._engine.pruning import Boxes
 from kmeansx._engine.rows import Rows
 from tests.support.data import rng
 from tests.support.problems import KINDS, screening
+
+
+@pytest.fixture(autouse=True)
+def boxes_wherever_they_fit(monkeypatch):
+    monkeypatch.setattr("kmeansx._engine.screen.boxes_pay", lambda rows, *_: rows.shape[1] <= 4)
 
 
 def exact_labels(X, centers):
@@ -90,3 +96,13 @@ def test_a_state_goes_on_under_another_instruction_set(isa, other, d):
     finally:
         _core.use_isa(isa)
     assert_array_equal(assignment.labels, exact_labels(X, second))
+
+
+def test_an_interrupted_pass_leaves_no_bounds(monkeypatch):
+    X = rng(0).normal(size=(600, 9))
+    assignment = Assignment(Rows(X), 40)
+    assignment.update(X[:40])
+    monkeypatch.setattr(_core, "assign", mock.Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        assignment.update(X[1:41])
+    assert assignment.pruning is None

@@ -35,6 +35,11 @@ def run(X, iterations=20):
         "unscaled": lambda: rng(0).normal(size=(N, 60)) / np.arange(1, 61) ** 3,
         "heavy tails": lambda: rng(0).standard_cauchy((N, 30)),
         "one huge row": lambda: np.vstack([blobs(N, 30, k=40), np.full(30, 1e30)]),
+        "a huge first row": lambda: np.vstack([np.full(30, 1e30), blobs(N, 30, k=40)]),
+        "mostly noise about 0": lambda: (
+            blobs(N, 30, k=40) * (rng(0).random((N, 1)) < 0.15)
+            + 1e-14 * rng(1).normal(size=(N, 30))
+        ),
         "far apart": lambda: blobs(N, 40, k=4, spread=1e4),
     }
 )
@@ -47,6 +52,16 @@ def test_few_distances_are_measured_exactly(case):
 def test_most_scores_are_skipped(d, share):
     assignment, pairs = run(rng(0).random((N, d)), iterations=40)
     assert assignment.work.screened < share * pairs
+
+
+@pytest.mark.parametrize(("spread", "is_boxed"), [(0.1, True), (1000, False)])
+def test_few_centers_get_boxes_in_a_long_run_only(spread, is_boxed):
+    X = rng(0).normal(size=(N, 2)) + spread * (np.arange(N) % 3)[:, None]
+    lloyd = Lloyd(MemorySource(Rows(X)), X[:3].copy(), 20, tol=0)
+    list(lloyd)
+    result = lloyd.finish()
+    assert_nearest(X, result.centers, result.labels)
+    assert lloyd.run.assignment.screen.is_boxed == is_boxed
 
 
 def test_centers_that_swing_back_and_forth_cost_few_scores():

@@ -1,4 +1,4 @@
-/* The one exact assignment.
+/* The exact assignment, for rows of any kind.
  *
  * Each row keeps an upper bound on the distance to its own center, and a lower bound for each
  * group of centers (Ding et al. 2015, Yinyang k-means). For a block of rows, a pass loosens the
@@ -40,7 +40,7 @@ typedef struct {
     contest contest;
     batch batch;
     sums_writer sums;
-    uint16_t *list;
+    uint16_t *unsettled, *list;
     row_move *moves;
     float *upper, *lower; /* the bounds of a pass that keeps none */
     float *least_lower, *scores;
@@ -100,6 +100,7 @@ static void start_assigning(void *shared, void *state, kx_arena *arena)
     take_contest_memory(&w->contest, rows, greater(w->batch.capacity, 1) * group_size, arena);
     w->list = TAKE(arena, uint16_t, rows + TILE_ROWS);
     w->least_lower = TAKE(arena, float, rows);
+    w->unsettled = TAKE(arena, uint16_t, rows + TILE_ROWS);
     w->moves = TAKE(arena, row_move, rows);
     if (job->sums.sums.limbs) w->sums = open_sums(&job->sums, arena);
     if (!job->state->upper)
@@ -122,14 +123,19 @@ static void open_block(const assign_job *job, assign_worker *w, int64_t block)
     for (int64_t r = c->count; r % LANES; r++) c->labels[r] = 0;
 }
 
-static void update_bounds(const assign_job *job, assign_worker *w, const int32_t *records)
+/* Lists the rows that some group may claim, and counts them. */
+static int64_t update_bounds(const assign_job *job, assign_worker *w, const int32_t *records)
 {
     const contest *c = &w->contest;
     raise_upper_bounds(c, job->drifts);
-    lower_bounds(c, job->groups, job->n_groups, w->least_lower);
-    if (job->n_groups == 1 || job->layout.precision == KX_FLOATS) return;
-    own_centers own = {job->layout, job->center_records, job->slot_of, job->groups[0].errors.slack};
-    tighten(own, records, c->labels, w->list, list_overlaps(c, w->least_lower, w->list), c->upper);
+    loosen_lower_bounds(c, job->groups, job->n_groups, w->least_lower);
+    int64_t count = list_overlaps(c, w->least_lower, w->unsettled);
+    if (job->n_groups > 1) {
+        own_centers own = {job->layout, job->center_records, job->slot_of,
+                           job->groups[0].errors.slack};
+        tighten(own, records, c->labels, w->unsettled, count, c->upper);
+    }
+    return count;
 }
 
 static kx_status screen_block(assign_job *job, assign_worker *w)
@@ -142,35 +148,33 @@ static kx_status screen_block(assign_job *job, assign_worker *w)
         status = encode_records(&w->batch.encoder, job->rows, c->first, c->count, false, records);
 
     bool has_bounds = job->state->previous;
-    if (has_bounds)
-        update_bounds(job, w, records);
-    else
-        clear_bounds(c, job->n_groups, w->list);
-    for (int64_t index = 0; !status && index < job->n_groups; index++) {
+    if (!has_bounds) clear_bounds(c, job->n_groups, w->unsettled);
+    int64_t unsettled = has_bounds ? update_bounds(job, w, records) : c->count;
+    for (int64_t index = 0; !status && unsettled && index < job->n_groups; index++) {
         const group *g = &job->groups[index];
         float *lower = c->lower + index * c->lower_stride;
-        int64_t count = has_bounds ? list_overlaps(c, lower, w->list) : c->count;
+        uint16_t *list = has_bounds && job->n_groups > 1 ? w->list : w->unsettled;
+        int64_t count = list == w->unsettled ? unsettled
+                        : unsettled < c->count / 4
+                            ? keep_overlaps(c, lower, w->unsettled, unsettled, list)
+                            : list_overlaps(c, lower, list);
         w->screened += count * g->count;
         if (job->rows->columns)
-            status = scan_sparse(c, &job->sparse, w->list, count, w->scores);
+            status = scan_sparse(c, &job->sparse, list, count, w->scores);
         else
-            status = scan_group(&w->batch, c, g, records, lower, w->list, count);
+            status = scan_group(&w->batch, c, g, records, lower, list, count);
     }
     if (!status) weed_out(c), settle(c);
     return status;
 }
 
-static kx_status measure_all(contest *c)
+/* `order` is the index order, as there is one group. */
+static kx_status measure_all(contest *c, const int32_t *order)
 {
     for (int64_t r = 0; r < c->count; r++) {
         row_view row = read_row(c->rows, c->first + r, c->buffer);
         if (!is_usable(row)) return KX_BAD_VALUE;
-        double least = INFINITY;
-        for (int32_t center = 0; center < c->centers->k; center++) {
-            double sq = sq_dist(row, c->centers, center);
-            c->labels[r] = sq < least ? center : c->labels[r];
-            least = sq < least ? sq : least;
-        }
+        c->labels[r] = nearest_of(row, c->centers, order, c->centers->k);
     }
     c->measured += c->count * c->centers->k;
     return KX_OK;
@@ -207,12 +211,15 @@ static void publish_labels(const assign_job *job, assign_worker *w)
         if (labels[r] != c->labels[r]) *end++ = (uint16_t)r;
 
     int64_t count = end - w->list;
-    for (int64_t m = 0; m < count; m++) {
-        int32_t row = w->list[m];
-        w->moves[m] = (row_move){row, labels[row], c->labels[row]};
-        labels[row] = c->labels[row];
+    if (w->sums.shared) {
+        for (int64_t m = 0; m < count; m++)
+            w->moves[m] = (row_move){w->list[m], labels[w->list[m]], c->labels[w->list[m]]};
+        move_rows(&w->sums, job->rows, c->first, w->moves, count);
     }
-    if (w->sums.shared) move_rows(&w->sums, job->rows, c->first, w->moves, count);
+    if (count > c->count / 16)
+        memcpy(labels, c->labels, c->count * sizeof(int32_t));
+    else
+        for (int64_t m = 0; m < count; m++) labels[w->list[m]] = c->labels[w->list[m]];
     w->changed += count;
 }
 
@@ -224,7 +231,7 @@ static kx_status assign_block(void *shared, void *state, int64_t block)
     int64_t screened = w->screened, near_misses = c->near_misses;
     open_block(job, w, block);
     kx_status status =
-        job->screen->precision == KX_UNSCREENED ? measure_all(c) : screen_block(job, w);
+        job->screen->precision == KX_UNSCREENED ? measure_all(c, job->order) : screen_block(job, w);
     if (status) return status;
     check_block(job, c);
     publish_labels(job, w);

@@ -54,7 +54,8 @@ INLINE void challenge(contest *c, int64_t row, int32_t center, float score, floa
     c->challengers[c->n_challengers++] = (challenger){(int32_t)row, center, score, margin, 0};
 }
 
-/* Records a lost center's distance; with `lost` false it changes nothing. */
+/* Makes a group's bound cover a center, if that has `lost`. It gets this pass's stamp either way.
+ */
 INLINE void record_loser(const contest *c, challenger ch, float lower, bool lost)
 {
     float *bound = &c->lower[c->group_of[ch.center] * c->lower_stride + ch.row];

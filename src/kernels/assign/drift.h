@@ -26,7 +26,8 @@ static void raise_upper_bounds(const contest *c, const float *drifts)
 }
 
 /* Lowers each group's bounds, and finds each row's least. */
-static void lower_bounds(const contest *c, const group *groups, int64_t n_groups, float *least)
+static void loosen_lower_bounds(const contest *c, const group *groups, int64_t n_groups,
+                                float *least)
 {
     int64_t count = c->count, stride = c->lower_stride;
     float *lower = c->lower;
@@ -51,4 +52,17 @@ static int64_t list_overlaps(const contest *c, const float *lower, uint16_t *lis
         end = append_lanes(end, lane_bits(f_load(lower + r) <= f_load(upper + r)), r);
     while (end > list && end[-1] >= count) end--;
     return end - list;
+}
+
+/* The same, among a few listed rows. */
+static int64_t keep_overlaps(const contest *c, const float *lower, const uint16_t *rows,
+                             int64_t count, uint16_t *list)
+{
+    const float *upper = c->upper;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        uint16_t r = rows[i];
+        list[kept] = r, kept += lower[r] <= upper[r];
+    }
+    return kept;
 }

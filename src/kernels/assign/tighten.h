@@ -16,6 +16,8 @@ INLINE void tighten_as(own_centers own, kx_precision precision, const int32_t *r
 {
     own.layout.precision = precision;
     int64_t words = own.layout.words, lead = words > 64 ? LANES : TILE_ROWS;
+    for (int64_t i = 0; i < lesser(count, lead); i++)
+        prefetch(records + list[i] * words, 4 * lesser(words, 32));
     for (int64_t i = 0; i < count; i += LANES) {
         const int32_t *rows[LANES], *centers[LANES], *ahead[LANES];
         const uint16_t *next = i + lead < count ? list + i + lead : list + i;
@@ -40,7 +42,7 @@ INLINE void tighten_as(own_centers own, kx_precision precision, const int32_t *r
     }
 }
 
-/* For records of integers. Rows count from the block's first, and must have labels. */
+/* Leaves records of floats alone. Rows count from the block's first, and must have labels. */
 static void tighten(own_centers own, const int32_t *records, const int32_t *labels, uint16_t *list,
                     int64_t count, float *upper)
 {

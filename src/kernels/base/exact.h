@@ -143,7 +143,21 @@ INLINE double sq_dist(row_view row, const center_set *centers, int64_t c)
                        : dense_sq_dist(row.values, center, row.count);
 }
 
-/* The same, for row i where it lies. Row `ahead` is prefetched. */
+/* Which of some centers, listed in index order, is nearest. */
+INLINE int32_t nearest_of(row_view row, const center_set *centers, const int32_t *list,
+                          int64_t count)
+{
+    double least = INFINITY;
+    int32_t nearest = list[0];
+    for (int64_t c = 0; c < count; c++) {
+        double sq = sq_dist(row, centers, list[c]);
+        nearest = sq < least ? list[c] : nearest;
+        least = sq < least ? sq : least;
+    }
+    return nearest;
+}
+
+/* The distance for row i where it lies. Row `ahead` is prefetched. */
 INLINE double row_sq_dist(const kx_rows *rows, int64_t i, int64_t ahead, const center_set *centers,
                           int64_t c, double *buffer)
 {

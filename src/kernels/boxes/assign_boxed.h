@@ -27,6 +27,7 @@ typedef struct {
     int64_t n_moves;
     sums_writer sums;
     encoder encoder;
+    int32_t *records; /* of one block */
     sorter sorter;
     kx_work work;
 } boxed_worker;
@@ -39,9 +40,12 @@ static void start_boxed(void *shared, void *state, kx_arena *arena)
     w->lists = TAKE(arena, int32_t, job->centers.k * MOST_LEVELS);
     w->survives = TAKE(arena, vu, (job->centers.k / 32 + 1) * MOST_LEVELS);
     if (job->sums.sums.limbs) w->sums = open_sums(&job->sums, arena);
-    if (!job->screen->encoded) w->encoder = open_encoder(job->screen, job->rows->d, arena);
-    if (!job->state->is_sorted)
-        w->sorter = open_sorter(job->state->block_rows, job->rows->d, arena);
+    if (job->state->is_sorted) return;
+
+    int64_t rows = job->state->block_rows, d = job->rows->d;
+    w->sorter = open_sorter(rows, d, arena);
+    w->encoder = open_encoder(job->screen, d, arena);
+    w->records = TAKE(arena, int32_t, rows * kx_record_words(KX_FLOATS, d) + KX_PADDING);
 }
 
 static void publish_moves(boxed_worker *w)
@@ -76,15 +80,8 @@ INLINE void relabel_leaf(boxed_worker *w, int64_t leaf, const int32_t *fresh)
 
 static int32_t measure_candidates(const boxed_job *job, int64_t i, candidates in)
 {
-    double buffer[AXES], least = INFINITY;
-    row_view row = read_row(job->rows, i, buffer);
-    int32_t nearest = 0;
-    for (int64_t c = 0; c < in.count; c++) {
-        double sq = sq_dist(row, &job->centers, in.centers[c]);
-        nearest = sq < least ? in.centers[c] : nearest;
-        least = sq < least ? sq : least;
-    }
-    return nearest;
+    double buffer[AXES];
+    return nearest_of(read_row(job->rows, i, buffer), &job->centers, in.centers, in.count);
 }
 
 INLINE void assign_leaf(boxed_worker *w, int64_t d, int64_t leaf, candidates in, float reach)
@@ -132,6 +129,7 @@ INLINE void assign_family_as(boxed_worker *w, int64_t d, int64_t level, int64_t 
 
 static void assign_family(boxed_worker *w, int64_t level, int64_t family, candidates in)
 {
+    _Static_assert(AXES == 4, "a case for each d");
     int64_t d = w->tree.d;
     if (d == 1) assign_family_as(w, 1, level, family, in);
     if (d == 2) assign_family_as(w, 2, level, family, in);
@@ -142,9 +140,8 @@ static void assign_family(boxed_worker *w, int64_t level, int64_t family, candid
 static kx_status build_tree(const boxed_job *job, boxed_worker *w)
 {
     const box_tree *t = &w->tree;
-    int32_t *records = job->screen->records + w->first * kx_record_words(KX_FLOATS, t->d);
-    if (!job->screen->encoded &&
-        encode_records(&w->encoder, job->rows, w->first, t->count, false, records))
+    int32_t *records = w->records;
+    if (encode_records(&w->encoder, job->rows, w->first, t->count, false, records))
         return KX_BAD_VALUE;
     for (int64_t r = 0; r < t->count; r++) t->rows[r] = (uint16_t)r;
     w->sorter.records = records;
@@ -177,7 +174,7 @@ static void finish_boxed(void *shared, void *state)
     add_work(&w->job->state->work, w->work);
 }
 
-static kx_status assign_boxed(const kx_rows *rows, kx_screen *screen, const double *centers,
+static kx_status assign_boxed(const kx_rows *rows, const kx_screen *screen, const double *centers,
                               int64_t k, kx_boxes *state, const kx_sums *sums)
 {
     kx_arena arena = {0};
@@ -192,11 +189,11 @@ static kx_status assign_boxed(const kx_rows *rows, kx_screen *screen, const doub
     if (!arena.failed) {
         for (int32_t c = 0; c < k; c++) all[c] = c;
         encode_records(&encoder, &(kx_rows){k, d, KX_FLOAT64, centers}, 0, k, true, records);
-        double cycles = (double)rows->n * (state->is_sorted ? 15 : 100);
+        double cycles =
+            (double)rows->n * ((state->is_sorted ? 15 : 100) + 200.0 * k / state->block_rows);
         status = kx_run((kx_loop){&job, ceil_div(rows->n, state->block_rows), cycles,
                                   sizeof(boxed_worker), start_boxed, assign_tree, finish_boxed});
     }
-    screen->encoded |= !status;
     kx_release(&arena);
     return status;
 }

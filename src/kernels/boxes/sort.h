@@ -6,7 +6,7 @@
 #include "boxes/tree.h"
 
 enum { MOST_GRID_BITS = 11, MOST_CELLS = 1 << MOST_GRID_BITS, MOST_SORT_DEPTH = 8 };
-enum { ROWS_PER_CELL = 4 };
+enum { ROWS_PER_CELL = 8 };
 
 typedef struct {
     const int32_t *records;
@@ -28,7 +28,7 @@ static sorter open_sorter(int64_t rows, int64_t d, kx_arena *arena)
 
 /* Each bit of a key halves the cells' longest side. Reading the bits as a Gray code makes
  * consecutive cells differ on one axis only. Returns false if the box is a point. */
-static bool lay_grid(const sorter *s, box b, int bits, float *scales)
+INLINE bool lay_grid(const sorter *s, box b, int bits, float *scales)
 {
     float sides[AXES] = {0};
     int cells[AXES];

@@ -7,6 +7,7 @@
 #include "screen/encode.h"
 
 enum { LEAF_ROWS = 32, MOST_LEVELS = 6, AXES = KX_MOST_BOXED_COLUMNS };
+_Static_assert(LEAF_ROWS % (2 * LANES) == 0, "a leaf is whole tiles");
 _Static_assert(KX_MOST_BOXED_ROWS <= UINT16_MAX + 1, "rows are held in 16 bits");
 _Static_assert(KX_MOST_BOXED_ROWS / LEAF_ROWS <= 1 << 2 * MOST_LEVELS, "enough for four lanes");
 
@@ -43,7 +44,7 @@ static box_tree open_tree(int32_t *memory, int64_t count, int64_t d)
 
 static int64_t tree_words(int64_t rows, int64_t d) { return open_tree(NULL, rows, d).words; }
 
-/* Reads up to 3 words past the record, as coordinates on axes that the rows do not have. */
+/* A whole vector may be read from here; the lanes past d hold nothing of use. */
 INLINE const float *record_point(const int32_t *records, int64_t d, int64_t row)
 {
     return (const float *)records + row * kx_record_words(KX_FLOATS, d) +
@@ -51,27 +52,21 @@ INLINE const float *record_point(const int32_t *records, int64_t d, int64_t row)
 }
 
 typedef struct {
-    float low[AXES], high[AXES];
+    vf low, high;
 } box;
 
-static box bounding_box(const int32_t *records, int64_t d, const uint16_t *rows, int64_t count)
+INLINE box bounding_box(const int32_t *records, int64_t d, const uint16_t *rows, int64_t count)
 {
-    box b;
-    memcpy(b.low, record_point(records, d, rows[0]), sizeof b.low);
-    memcpy(b.high, b.low, sizeof b.high);
-    for (int64_t i = 1; i < count; i++) {
-        const float *x = record_point(records, d, rows[i]);
-        _Pragma("GCC unroll 1") for (int j = 0; j < AXES; j++)
-        {
-            b.low[j] = b.low[j] < x[j] ? b.low[j] : x[j];
-            b.high[j] = b.high[j] > x[j] ? b.high[j] : x[j];
-        }
+    box b = {f_all(INFINITY), f_all(-INFINITY)};
+    for (int64_t i = 0; i < count; i++) {
+        vf x = f_load(record_point(records, d, rows[i]));
+        b = (box){f_lower(b.low, x), f_higher(b.high, x)};
     }
     return b;
 }
 
 /* Widens the box of a leaf, and of each node above it. The first leaf below a node sets it. */
-static void add_leaf_box(const box_tree *t, int64_t leaf, box b)
+INLINE void add_leaf_box(const box_tree *t, int64_t leaf, box b)
 {
     bool is_first = true;
     for (int64_t level = 0, node = leaf, d = t->d; level < t->levels; level++, node /= LANES) {

@@ -74,9 +74,19 @@ typedef struct {
     vf run_sq_norm, pair_peak; /* the limits of avx2.h */
 } extent;
 
-/* The next rows, which take `size` bytes a value, are prefetched on the way. */
-INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_center,
-                          const char *next, int64_t size)
+/* Rows to come, and the bytes of them that each of two stages prefetches for a column. */
+typedef struct {
+    const char *start;
+    int64_t bytes;
+} upcoming;
+
+INLINE void prefetch_column(upcoming next, int64_t j, int64_t columns)
+{
+    for (int64_t at = 0; at < columns * next.bytes; at += CACHE_LINE)
+        __builtin_prefetch(next.start + j * next.bytes + at);
+}
+
+INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_center, upcoming next)
 {
     bool wraps = precision == KX_BYTES && BYTE_SUMS_WRAP;
     int64_t step = wraps ? 4 * step_words(e->layout) : 4,
@@ -87,8 +97,7 @@ INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_cent
             vf halves[2] = {0};
             for (int64_t j = first; j < lesser(start + run, e->padded_d); j += step)
                 FOR_UNROLLED (int half = 0; half < 2; half++) {
-                    for (int64_t at = 0; !is_center && at < 2 * LANES * size; at += CACHE_LINE)
-                        __builtin_prefetch(next + (j + 2 * half) * LANES * size + at);
+                    if (half == 0) prefetch_column(next, j, 4);
                     vf a = f_abs(e->columns[j + 2 * half]), b = f_abs(e->columns[j + 2 * half + 1]);
                     found.peak = f_max(found.peak, f_max(a, b));
                     halves[half] += f_fma(a, a, b * b);
@@ -115,7 +124,8 @@ INLINE vf find_step(extent extent, kx_precision precision, int64_t d, float sum_
     return f_max(step, f_all(SMALLEST_STEP));
 }
 
-INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, extent extent)
+INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, extent extent,
+                     upcoming next)
 {
     const int per_word = kx_values_per_word(precision), bits = 32 / per_word;
     const vf rounder = f_all(0x1.8p23f); /* adding this leaves an integer in the low bits */
@@ -128,6 +138,7 @@ INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, e
     vf sq_residuals[2] = {0};
 
     for (int64_t w = 0; w < ceil_div(e->d, per_word); w++) {
+        if (w * per_word % 4 == 0) prefetch_column(next, e->d + w * per_word, 4);
         vu word = {0};
         FOR_UNROLLED (int part = 0; part < per_word; part++) {
             vf value = columns[w * per_word + part], rounded = f_fma(value, inverse, rounder);
@@ -170,7 +181,7 @@ static void append_bias_words(const encoder *e)
 INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_rows *rows,
                            int64_t first, int64_t count, bool is_center)
 {
-    int64_t step = rows->picks ? 1 : e->bundle, size = value_bytes(rows);
+    int64_t step = rows->picks ? 1 : e->bundle;
     for (int64_t lane = 0; lane < count; lane += step) {
         if (rows->picks) prefetch_row(rows, lesser(first + lane + LANES, rows->n - 1));
         center_rows(e, rows, first + lane, lesser(step, count - lane), e->centered + lane * e->d);
@@ -182,11 +193,11 @@ INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_ro
     FOR_UNROLLED (int j = 1; j < 4; j++)
         if (e->padded_d - j >= e->d) e->columns[e->padded_d - j] = (vf){0};
 
-    int64_t next_row =
-        rows->picks ? first : lesser(first + (e->bundle > 1 ? 4 : 1) * LANES, rows->n - 1);
-    const char *next = row_address(rows, next_row);
-    if (rows->picks) size = 0;
-    extent extent = find_extent(e, precision, is_center, next, size);
+    int64_t next_row = lesser(first + (e->bundle > 1 ? 4 : 1) * LANES, rows->n - 1);
+    upcoming next = {0};
+    if (!rows->picks && precision != KX_FLOATS) /* floats are prefetched while they are scored */
+        next = (upcoming){row_address(rows, next_row), value_bytes(rows) * LANES / 2};
+    extent extent = find_extent(e, precision, is_center, next);
     unsigned too_far = lane_bits((vi)extent.peak > (vi)f_all(CLAMP)); /* or NaN */
     if (too_far) {
         FOR_EACH_LANE (lane, too_far & first_lanes(count))
@@ -196,12 +207,12 @@ INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_ro
             vi sign = (vi)e->columns[j] & INT32_MIN;
             e->columns[j] = (vf)(sign | (vi)f_min(f_abs(e->columns[j]), f_all(CLAMP)));
         }
-        extent = find_extent(e, precision, is_center, next, size);
+        extent = find_extent(e, precision, is_center, next);
     }
     if (precision == KX_FLOATS)
         e->words[REACH] = (vi)f_sqrt(extent.sq_norm);
     else
-        quantize(e, precision, is_center, extent);
+        quantize(e, precision, is_center, extent, next);
     if (precision == KX_BYTES && is_center) append_bias_words(e);
     return KX_OK;
 }

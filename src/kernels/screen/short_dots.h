@@ -30,15 +30,20 @@ INLINE void add_word(record_layout layout, int width, vi *const *rows, const int
     }
 }
 
-/* A tile of rows against `width` centers, with all the sums in registers. */
+/* A tile of rows against `width` centers, with all the sums in registers. Floats also
+ * prefetch a word for each of the tile's, from `ahead`. */
 INLINE void sum_short_records(record_layout layout, int width, vi *const *rows,
-                              const int32_t *centers, vi sums[][TILE_VECTORS])
+                              const int32_t *centers, const char *ahead, vi sums[][TILE_VECTORS])
 {
     int64_t w = kx_header_words(layout.precision);
     if (layout.precision != KX_BYTES) {
         FOR_EACH_PAIR (c, v) sums[c][v] = (vi){0};
         add_word(layout, width, rows, centers, w, sums);
-        while (++w < layout.values_end) add_word(layout, width, rows, centers, w, sums);
+        for (w++; w < layout.values_end; w++) {
+            for (int at = 0; layout.precision == KX_FLOATS && at < 4 * TILE_ROWS; at += CACHE_LINE)
+                __builtin_prefetch(ahead + w * 4 * TILE_ROWS + at);
+            add_word(layout, width, rows, centers, w, sums);
+        }
         return;
     }
     vi earlier[TILE_CENTERS][TILE_VECTORS];

@@ -15,6 +15,7 @@ typedef struct {
     vi *vectors[TILE_VECTORS]; /* word w of each record, or of a long one's header, is in [v][w] */
     const int32_t *records;
     const uint16_t *rows, *next_rows;
+    const char *ahead[2]; /* where the next tile's rows lie, in case they are not records */
 } tile;
 
 /* One center's scores. */
@@ -26,6 +27,7 @@ static tile open_tile(const kx_screen *screen, int64_t d, kx_arena *arena)
 {
     tile t = {layout_of(screen, d)};
     for (int v = 0; v < TILE_VECTORS; v++) t.vectors[v] = TAKE_ZEROS(arena, vi, t.layout.words + 3);
+    t.ahead[0] = t.ahead[1] = (const char *)t.vectors[0];
     return t;
 }
 
@@ -47,8 +49,8 @@ INLINE void load_tile(tile *t, const int32_t *records, const uint16_t *list, int
     }
     t->records = records, t->rows = list;
     t->next_rows = count > TILE_ROWS ? list + TILE_ROWS : list;
-    if (t->layout.is_long) return;
     const uint16_t *next = t->next_rows;
+    if (t->layout.is_long) return;
     for (int64_t w = lesser(words - 1, 255); w >= (words <= 8 ? words - 1 : -15);
          w -= CACHE_LINE / 4)
         FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++)
@@ -56,9 +58,11 @@ INLINE void load_tile(tile *t, const int32_t *records, const uint16_t *list, int
 }
 
 /* Fills the tile straight from the rows, for a pass that keeps no records. */
-INLINE kx_status encode_tile(const tile *t, const encoder *e, const kx_rows *rows, int64_t first,
+INLINE kx_status encode_tile(tile *t, const encoder *e, const kx_rows *rows, int64_t first,
                              int64_t count)
 {
+    const char *next = row_address(rows, lesser(first + TILE_ROWS, rows->n - 1));
+    t->ahead[0] = next, t->ahead[1] = next + (value_bytes(rows) > 4) * 4 * TILE_ROWS * rows->d;
     kx_status status = KX_OK;
     for (int v = 0; !status && v < TILE_VECTORS && v * LANES < count; v++)
         status = encode_lanes(e, rows, first + v * LANES, lesser(LANES, count - v * LANES), false,
@@ -75,10 +79,10 @@ INLINE vf to_score(vi dot, vf sq_norm, vf step, vf center_sq_norm, vf center_ste
 }
 
 INLINE void score_centers(const tile *t, const vf *sq_norms, int width, const int32_t *centers,
-                          tile_scores *scores)
+                          const char *ahead, tile_scores *scores)
 {
     vi sums[TILE_CENTERS][TILE_VECTORS];
-    sum_short_records(t->layout, width, t->vectors, centers, sums);
+    sum_short_records(t->layout, width, t->vectors, centers, ahead, sums);
     FOR_UNROLLED (int c = 0; c < width; c++, centers += t->layout.center_words) {
         FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++)
             sums[c][v] = t->layout.precision == KX_FLOATS
@@ -94,16 +98,18 @@ INLINE void score_short_as(const tile *shared, kx_precision precision, const int
 {
     tile t = *shared;
     t.layout.precision = precision;
+    const char *ahead = t.ahead[0];
     vf sq_norms[TILE_VECTORS];
     for (int v = 0; v < TILE_VECTORS; v++)
         sq_norms[v] = discounted_sq_norm((vf)t.vectors[v][REACH]);
     for (; count >= TILE_CENTERS; count -= TILE_CENTERS) {
-        score_centers(&t, sq_norms, TILE_CENTERS, centers, scores);
+        score_centers(&t, sq_norms, TILE_CENTERS, centers, ahead, scores);
+        ahead = t.ahead[1];
         centers += TILE_CENTERS * t.layout.center_words, scores += TILE_CENTERS;
     }
-    if (count == 3) score_centers(&t, sq_norms, 3, centers, scores);
-    if (count == 2) score_centers(&t, sq_norms, 2, centers, scores);
-    if (count == 1) score_centers(&t, sq_norms, 1, centers, scores);
+    if (count == 3) score_centers(&t, sq_norms, 3, centers, ahead, scores);
+    if (count == 2) score_centers(&t, sq_norms, 2, centers, ahead, scores);
+    if (count == 1) score_centers(&t, sq_norms, 1, centers, ahead, scores);
 }
 
 enum { LONG_PANEL = 16 }; /* centers that stay in the L1 cache while the rows take turns */

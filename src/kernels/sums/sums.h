@@ -7,10 +7,13 @@
 
 #include "base/exact.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 /* Larger sums are not copied for each thread, but shared under a lock for each cluster. */
 enum { MOST_PRIVATE_BYTES = 1 << 20 };
+
+enum { SPINS_BEFORE_YIELDING = 1 << 14 }; /* the holder may be waiting for a core */
 
 typedef struct {
     kx_sums sums;
@@ -42,8 +45,8 @@ static sums_writer open_sums(const shared_sums *shared, kx_arena *arena)
 INLINE double *lock_cluster(const shared_sums *shared, int64_t c)
 {
     while (atomic_exchange_explicit(&shared->locks[c], true, memory_order_acquire))
-        while (atomic_load_explicit(&shared->locks[c], memory_order_relaxed)) {
-        }
+        for (int spins = 0; atomic_load_explicit(&shared->locks[c], memory_order_relaxed); spins++)
+            if (spins == SPINS_BEFORE_YIELDING) sched_yield(), spins = 0;
     return shared->sums.limbs + c * shared->sums.n_limbs * shared->sums.width;
 }
 
@@ -101,14 +104,15 @@ INLINE void move_part(route route, int64_t at, vd part)
     if (route.to) d_store(route.to + at, d_load(route.to + at) + part);
 }
 
-INLINE void move_terms(const kx_sums *sums, route route, int64_t at, vd terms)
+INLINE void move_terms(const kx_sums *sums, route route, int64_t at, vd terms, bool is_float)
 {
-    for (int64_t l = 0; l < sums->n_limbs - 1; l++, at += sums->width) {
-        vd part = (terms + sums->splitters[l]) - sums->splitters[l];
+    /* Past the second limb, only floats far below the largest leave a part; doubles often do. */
+    int64_t sure_limbs = is_float ? 2 : 3;
+    for (int64_t l = 1; l < sums->n_limbs; l++, at += sums->width) {
+        vd part = (terms + sums->splitters[l - 1]) - sums->splitters[l - 1];
         move_part(route, at, part);
         terms -= part;
-        /* Only a term far below the largest goes past the second limb. */
-        if (l > 0 && !lane_bits((vi)(terms != 0))) return;
+        if (l >= sure_limbs && !lane_bits((vi)(terms != 0))) return;
     }
     move_part(route, at, terms);
 }
@@ -122,16 +126,17 @@ INLINE void move_dense(const kx_sums *sums, route route, const void *row, bool i
     int64_t j = 0;
     for (; j + DOUBLE_LANES <= d; j += DOUBLE_LANES) {
         __builtin_prefetch(ahead + j * ahead_bytes);
-        move_terms(sums, route, j,
-                   weight * (is_float ? load_widened(floats + j) : d_load(doubles + j)));
+        vd values = is_float ? load_widened(floats + j) : d_load(doubles + j);
+        move_terms(sums, route, j, weight * values, is_float);
     }
     __builtin_prefetch(ahead + j * ahead_bytes), __builtin_prefetch(ahead + d * ahead_bytes - 1);
-    vd tail = {0}; /* the last values, and the unit */
-    FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES; lane++, j++) {
-        tail[lane] = j == d ? sums->unit : is_float ? floats[j] : doubles[j];
-        if (j == d) break;
-    }
-    move_terms(sums, route, d - d % DOUBLE_LANES, weight * tail);
+    vl lanes = {0}, tail = {0}; /* the last values, and the unit */
+    FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES; lane++) lanes[lane] = lane;
+    FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES - 1; lane++)
+        if (j + lane < d)
+            tail |= (lanes == lane) & (vl)d_all(is_float ? floats[j + lane] : doubles[j + lane]);
+    tail |= (lanes == d % DOUBLE_LANES) & (vl)d_all(sums->unit);
+    move_terms(sums, route, j, weight * (vd)tail, is_float);
 }
 
 INLINE void move_row(const kx_sums *sums, route route, const kx_rows *rows, int64_t i,
@@ -188,6 +193,8 @@ static void move_rows(const sums_writer *writer, const kx_rows *rows, int64_t fi
         move_with_limbs(writer, 1, rows, first, moves, count);
     else if (n_limbs == 2)
         move_with_limbs(writer, 2, rows, first, moves, count);
+    else if (n_limbs == 3)
+        move_with_limbs(writer, 3, rows, first, moves, count);
     else
         move_with_limbs(writer, n_limbs, rows, first, moves, count);
 }
