@@ -65,11 +65,11 @@ typedef struct {
 
 /* Labels, and the distance bounds (in the screen's units) that let the next pass skip rows. */
 typedef struct {
-    int32_t *labels;        /* [n]; -1 where there is none yet */
-    const int32_t *order;   /* [k] centers, group by group; NULL for index order */
-    int64_t group_size;     /* the last group may be smaller; k unless bounds are kept */
-    float *upper;           /* [padded n] to the row's own center; NULL to keep no bounds */
-    float *lower;           /* [groups][padded n] to each group's other centers */
+    int32_t *labels;      /* [n]; -1 where there is none yet */
+    const int32_t *order; /* [k] centers, group by group; NULL for index order */
+    int64_t group_size;   /* the last group may be smaller; k unless bounds are kept */
+    float *upper;         /* [padded n] to the row's own center; NULL for one pass without labels */
+    float *lower;         /* [groups][padded n] to each group's other centers */
     const double *previous; /* the centers that the bounds describe; NULL if they are unset */
     int64_t passes;         /* that have set the bounds so far */
     float *trail;           /* [k][trail_length][d] the centers' recent ways; may be NULL */

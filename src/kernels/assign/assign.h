@@ -6,11 +6,11 @@
  * settles the close calls exactly, and moves the rows that changed cluster between the sums. */
 #pragma once
 
-#include "screen/credit.h"
 #include "assign/drift.h"
-#include "assign/scan_dense.h"
+#include "assign/lineup.h"
 #include "assign/scan_sparse.h"
 #include "assign/tighten.h"
+#include "screen/credit.h"
 #include "sums/sums.h"
 
 /* A block's records stay in the cache while the groups take their turns. */
@@ -22,81 +22,32 @@ typedef struct {
     const kx_rows *rows;
     const kx_screen *screen;
     kx_assignment *state;
-    center_set centers;
+    lineup lineup;
     shared_sums sums; /* without limbs if there are none */
     ledger ledger;
-    int64_t block_rows, n_groups;
-    group *groups;
-    int64_t *picks; /* the order again, as the encoder takes it */
-    int32_t *order, *slot_of, *group_of;
-    float *drifts; /* how far each center moved */
-    displacement *moved;
-    record_layout layout;
-    int32_t *center_records; /* in slot order */
-    sparse_screen sparse;
+    int64_t block_rows;
 } assign_job;
 
 typedef struct {
     contest contest;
     batch batch;
     sums_writer sums;
-    uint16_t *unsettled, *list;
+    uint16_t *unsettled, *list; /* the rows that some group may claim, and that one group may */
     row_move *moves;
     float *upper, *lower; /* the bounds of a pass that keeps none */
     float *least_lower, *scores;
     int64_t changed, screened;
 } assign_worker;
 
-static void start_encoding(void *shared, void *worker, kx_arena *arena)
-{
-    const assign_job *job = shared;
-    if (has_records(job->rows, job->screen))
-        *(encoder *)worker = open_encoder(job->screen, job->rows->d, arena);
-}
-
-static kx_status measure_drift(void *shared, void *worker, int64_t c)
-{
-    const assign_job *job = shared;
-    job->moved[c] =
-        follow_center(job->state, job->centers.values, c, job->rows->d, job->screen->scale);
-    job->drifts[c] = job->moved[c].step;
-    return KX_OK;
-}
-
-static kx_status prepare_group(void *shared, void *encoder, int64_t index)
-{
-    assign_job *job = shared;
-    const double *centers = job->centers.values;
-    int64_t d = job->rows->d, first = index * job->state->group_size;
-    group *g = &job->groups[index];
-    *g = (group){first, lesser(job->state->group_size, job->centers.k - first),
-                 .centers = job->order + first};
-
-    for (int64_t slot = first; slot < first + g->count; slot++) {
-        int64_t c = job->order[slot] = job->state->order ? job->state->order[slot] : (int32_t)slot;
-        job->picks[slot] = c, job->slot_of[c] = (int32_t)slot, job->group_of[c] = (int32_t)index;
-    }
-    if (job->state->previous) g->drifts = group_drifts(job->moved, g->centers, g->count);
-    if (!has_records(job->rows, job->screen)) return KX_OK;
-
-    const kx_rows slots = {first + g->count, d, KX_FLOAT64, centers, .picks = job->picks};
-    int32_t *records = job->center_records + first * job->layout.center_words;
-    encode_records(encoder, &slots, first, g->count, true, records);
-    while (g->index_mask < g->count - 1) g->index_mask = 2 * g->index_mask + 1;
-    g->errors = ready_centers(records, g->count, job->layout, g->index_mask);
-    g->records = records;
-    return KX_OK;
-}
-
 static void start_assigning(void *shared, void *state, kx_arena *arena)
 {
     const assign_job *job = shared;
     assign_worker *w = state;
-    int64_t rows = job->block_rows, d = job->rows->d, group_size = job->groups[0].count;
-    w->contest = (contest){job->rows, &job->centers, job->group_of, job->screen->scale,
-                           .stamp = stamp_of(job->state, 0)};
+    int64_t rows = job->block_rows, d = job->rows->d, group_size = job->lineup.groups[0].count;
+    w->contest = (contest){job->rows, &job->lineup.centers, job->lineup.group_of,
+                           job->screen->scale, .stamp = stamp_of(job->state, 0)};
     if (has_records(job->rows, job->screen))
-        open_batch(&w->batch, job->screen, d, group_size, job->slot_of, arena);
+        open_batch(&w->batch, job->screen, d, group_size, job->lineup.slot_of, arena);
     take_contest_memory(&w->contest, rows, greater(w->batch.capacity, 1) * group_size, arena);
     w->list = TAKE(arena, uint16_t, rows + TILE_ROWS);
     w->least_lower = TAKE(arena, float, rows);
@@ -105,7 +56,7 @@ static void start_assigning(void *shared, void *state, kx_arena *arena)
     if (job->sums.sums.limbs) w->sums = open_sums(&job->sums, arena);
     if (!job->state->upper)
         w->upper = TAKE(arena, float, rows), w->lower = TAKE_ZEROS(arena, float, rows);
-    if (job->rows->columns) w->scores = TAKE(arena, float, job->sparse.width);
+    if (job->rows->columns) w->scores = TAKE(arena, float, job->lineup.sparse.width);
     if (has_records(job->rows, job->screen) && !job->screen->encoded)
         w->batch.encoder = open_encoder(job->screen, d, arena);
 }
@@ -127,12 +78,12 @@ static void open_block(const assign_job *job, assign_worker *w, int64_t block)
 static int64_t update_bounds(const assign_job *job, assign_worker *w, const int32_t *records)
 {
     const contest *c = &w->contest;
-    raise_upper_bounds(c, job->drifts);
-    loosen_lower_bounds(c, job->groups, job->n_groups, w->least_lower);
+    raise_upper_bounds(c, job->lineup.steps);
+    loosen_lower_bounds(c, job->lineup.groups, job->lineup.n_groups, w->least_lower);
     int64_t count = list_overlaps(c, w->least_lower, w->unsettled);
-    if (job->n_groups > 1) {
-        own_centers own = {job->layout, job->center_records, job->slot_of,
-                           job->groups[0].errors.slack};
+    if (job->lineup.n_groups > 1) {
+        own_centers own = {job->lineup.layout, job->lineup.records, job->lineup.slot_of,
+                           job->lineup.groups[0].errors.slack};
         tighten(own, records, c->labels, w->unsettled, count, c->upper);
     }
     return count;
@@ -142,25 +93,25 @@ static kx_status screen_block(assign_job *job, assign_worker *w)
 {
     contest *c = &w->contest;
     const kx_screen *screen = job->screen;
-    int32_t *records = screen->records ? screen->records + c->first * job->layout.words : NULL;
+    int32_t *records =
+        screen->records ? screen->records + c->first * job->lineup.layout.words : NULL;
     kx_status status = KX_OK;
     if (records && !screen->encoded)
         status = encode_records(&w->batch.encoder, job->rows, c->first, c->count, false, records);
 
     bool has_bounds = job->state->previous;
-    if (!has_bounds) clear_bounds(c, job->n_groups, w->unsettled);
+    if (!has_bounds) clear_bounds(c, job->lineup.n_groups, w->unsettled);
     int64_t unsettled = has_bounds ? update_bounds(job, w, records) : c->count;
-    for (int64_t index = 0; !status && unsettled && index < job->n_groups; index++) {
-        const group *g = &job->groups[index];
+    for (int64_t index = 0; !status && unsettled && index < job->lineup.n_groups; index++) {
+        const group *g = &job->lineup.groups[index];
         float *lower = c->lower + index * c->lower_stride;
-        uint16_t *list = has_bounds && job->n_groups > 1 ? w->list : w->unsettled;
-        int64_t count = list == w->unsettled ? unsettled
-                        : unsettled < c->count / 4
-                            ? keep_overlaps(c, lower, w->unsettled, unsettled, list)
-                            : list_overlaps(c, lower, list);
+        bool takes_all = !has_bounds || job->lineup.n_groups == 1;
+        uint16_t *list = takes_all ? w->unsettled : w->list;
+        int64_t count =
+            takes_all ? unsettled : list_overlaps_among(c, lower, w->unsettled, unsettled, list);
         w->screened += count * g->count;
         if (job->rows->columns)
-            status = scan_sparse(c, &job->sparse, list, count, w->scores);
+            status = scan_sparse(c, &job->lineup.sparse, list, count, w->scores);
         else
             status = scan_group(&w->batch, c, g, records, lower, list, count);
     }
@@ -191,7 +142,7 @@ static void check_block(const assign_job *job, const contest *c)
         for (int32_t center = 0; center < c->centers->k; center++) {
             if (center == c->labels[r]) continue;
             double sq = sq_dist(row, c->centers, center);
-            const float *lower = c->lower + job->group_of[center] * c->lower_stride;
+            const float *lower = c->lower + job->lineup.group_of[center] * c->lower_stride;
             holds &= sq > own || (sq == own && center > c->labels[r]);
             holds &= !has_bounds || lower[r] <= sqrt(sq) * c->scale;
         }
@@ -230,8 +181,8 @@ static kx_status assign_block(void *shared, void *state, int64_t block)
     contest *c = &w->contest;
     int64_t screened = w->screened, near_misses = c->near_misses;
     open_block(job, w, block);
-    kx_status status =
-        job->screen->precision == KX_UNSCREENED ? measure_all(c, job->order) : screen_block(job, w);
+    kx_status status = job->screen->precision == KX_UNSCREENED ? measure_all(c, job->lineup.order)
+                                                               : screen_block(job, w);
     if (status) return status;
     check_block(job, c);
     publish_labels(job, w);
@@ -258,44 +209,11 @@ static int64_t choose_block_rows(const kx_rows *rows, const kx_screen *screen, i
     return round_up(lesser(count, rows->n), 2 * KX_PADDING);
 }
 
-static kx_status run_assignment(assign_job *job, const double *centers, int64_t k, kx_arena *arena)
+static double pass_cycles(const kx_rows *rows, kx_precision precision, int64_t k)
 {
-    const kx_rows *rows = job->rows;
-    kx_precision precision = job->screen->precision;
-    kx_status status = open_centers(&job->centers, centers, k, rows, arena);
-    job->groups = TAKE(arena, group, job->n_groups);
-    job->order = TAKE(arena, int32_t, k);
-    job->picks = TAKE(arena, int64_t, k);
-    job->group_of = TAKE(arena, int32_t, k);
-    job->slot_of = TAKE(arena, int32_t, k + 1);
-    job->moved = TAKE(arena, displacement, k);
-    job->drifts = TAKE(arena, float, k);
-    if (has_records(job->rows, job->screen)) {
-        job->layout = layout_of(job->screen, rows->d);
-        job->center_records = take_center_records(job->layout, k, arena);
-    }
-    bool is_sparse = rows->columns && precision != KX_UNSCREENED;
-    if (is_sparse)
-        job->sparse = open_sparse_screen(&job->centers, job->screen->scale, false, arena);
-    if (status || arena->failed) return status ? status : KX_NO_MEMORY;
-
-    *job->slot_of++ = -1;
-    if (is_sparse) status = fill_sparse_screen(&job->sparse);
-    if (!status && job->state->previous)
-        status = kx_run((kx_loop){job, k, (double)k * (rows->d + 50) * stamp_count(job->state),
-                                  .run = measure_drift});
-    if (!status)
-        status = kx_run((kx_loop){job, job->n_groups, (double)k * (2 * rows->d + 50),
-                                  sizeof(encoder), start_encoding, .run = prepare_group});
     double length = mean_row_length(rows);
-    double cycles = precision == KX_UNSCREENED
-                        ? k * (10 + length / 2)
-                        : 20 + length + k * score_cycles(precision, (int64_t)length);
-    if (!status)
-        status = kx_run((kx_loop){job, ceil_div(rows->n, job->block_rows), rows->n * cycles,
-                                  sizeof(assign_worker), start_assigning, assign_block,
-                                  finish_assigning});
-    return status;
+    if (precision == KX_UNSCREENED) return (double)rows->n * k * (10 + length / 2);
+    return rows->n * (20 + length + k * score_cycles(precision, (int64_t)length));
 }
 
 static kx_status assign(const kx_rows *rows, kx_screen *screen, const double *centers, int64_t k,
@@ -305,13 +223,17 @@ static kx_status assign(const kx_rows *rows, kx_screen *screen, const double *ce
     assign_job job = {rows,
                       screen,
                       state,
+                      .lineup = {rows, screen, state},
                       .ledger = open_ledger(rows, screen, lesser(k, state->group_size), k),
-                      .block_rows = choose_block_rows(rows, screen, ceil_div(k, state->group_size)),
-                      .n_groups = ceil_div(k, state->group_size)};
+                      .block_rows =
+                          choose_block_rows(rows, screen, ceil_div(k, state->group_size))};
     if (sums) job.sums = share_sums(sums, &arena);
-    kx_status status = run_assignment(&job, centers, k, &arena);
+    kx_status status = line_up(&job.lineup, centers, k, &arena);
+    if (!status)
+        status = kx_run((kx_loop){&job, ceil_div(rows->n, job.block_rows),
+                                  pass_cycles(rows, screen->precision, k), sizeof(assign_worker),
+                                  start_assigning, assign_block, finish_assigning});
     if (!status) close_pass(&job.ledger, screen);
-
     kx_release(&arena);
     return status;
 }

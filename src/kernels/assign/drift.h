@@ -54,10 +54,11 @@ static int64_t list_overlaps(const contest *c, const float *lower, uint16_t *lis
     return end - list;
 }
 
-/* The same, among a few listed rows. */
-static int64_t keep_overlaps(const contest *c, const float *lower, const uint16_t *rows,
-                             int64_t count, uint16_t *list)
+/* The same, given a list of rows that holds them all. */
+static int64_t list_overlaps_among(const contest *c, const float *lower, const uint16_t *rows,
+                                   int64_t count, uint16_t *list)
 {
+    if (count >= c->count / 4) return list_overlaps(c, lower, list);
     const float *upper = c->upper;
     int64_t kept = 0;
     for (int64_t i = 0; i < count; i++) {

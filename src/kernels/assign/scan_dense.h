@@ -114,6 +114,7 @@ static void list_close_calls(batch *b, contest *c, const group *g, int64_t i, un
 static void judge_batch(batch *b, contest *c, const group *shared)
 {
     const group g = *shared;
+    int32_t *labels = c->labels;
     uint16_t *lone = b->lone;
     int64_t several = 0;
     for (int64_t i = 0, count = b->count; i < count; i += LANES) {
@@ -127,7 +128,10 @@ static void judge_batch(batch *b, contest *c, const group *shared)
         f_store(b->upper + i, upper), f_store(b->limits + i, limit);
         f_store(b->margins + i, top * (1 + 2 * g.errors.slack) - upper);
         i_store(b->rest + i, i_select(none, best, second));
-        lone = append_lanes(lone, lane_bits(at_most_one & ~(none | is_own)), i);
+        if (c->lower_stride)
+            lone = append_lanes(lone, lane_bits(at_most_one & ~(none | is_own)), i);
+        else /* rows and centers are all there, in order */
+            i_store(labels + b->rows[0] + i, (best & g.index_mask) | ~at_most_one);
         unsigned lanes = ~lane_bits(at_most_one) & first_lanes(count - i);
         b->several[several].first = (unsigned)i, b->several[several].lanes = lanes;
         several += lanes != 0;
@@ -136,7 +140,6 @@ static void judge_batch(batch *b, contest *c, const group *shared)
     /* If the row's own center is in this group, it has been ruled out, and the challenger takes
      * its place unmeasured. So it does in the only group of a row without a label. */
     int64_t lowest_slot = g.count == c->centers->k ? -1 : g.first;
-    int32_t *labels = c->labels;
     for (const uint16_t *i = b->lone; i < lone; i++) {
         int32_t row = b->rows[*i], center = g.centers[b->best[*i] & g.index_mask],
                 slot = b->own_slots[*i];

@@ -107,17 +107,15 @@ INLINE void scatter_words(const vi *in, int64_t words, int64_t count, int32_t *r
 }
 
 /* For each byte, the places of its set bits, and their number. */
+/* clang-format off */
 #define PLACE(byte, bit)                                                                           \
     (uint64_t)((byte) >> bit & 1) * bit << 8 * __builtin_popcount((byte) % (1 << bit))
-#define PLACES(b)                                                                                  \
-    {                                                                                              \
-        PLACE(b, 1) | PLACE(b, 2) | PLACE(b, 3) | PLACE(b, 4) | PLACE(b, 5) | PLACE(b, 6) |        \
-            PLACE(b, 7),                                                                           \
-            __builtin_popcount(b)                                                                  \
-    }
+#define PLACE_THREE(b, bit) PLACE(b, bit) | PLACE(b, (bit + 1)) | PLACE(b, (bit + 2))
+#define PLACES(b) {PLACE_THREE(b, 1) | PLACE_THREE(b, 4) | PLACE(b, 7), __builtin_popcount(b)}
 #define PLACES_4(b) PLACES(b), PLACES(b + 1), PLACES(b + 2), PLACES(b + 3)
 #define PLACES_16(b) PLACES_4(b), PLACES_4(b + 4), PLACES_4(b + 8), PLACES_4(b + 12)
 #define PLACES_64(b) PLACES_16(b), PLACES_16(b + 16), PLACES_16(b + 32), PLACES_16(b + 48)
+/* clang-format on */
 static const struct {
     uint64_t places, count;
 } set_bits[256] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};

@@ -15,7 +15,8 @@ typedef struct {
     vi *vectors[TILE_VECTORS]; /* word w of each record, or of a long one's header, is in [v][w] */
     const int32_t *records;
     const uint16_t *rows, *next_rows;
-    const char *ahead[2]; /* where the next tile's rows lie, in case they are not records */
+    int64_t count;        /* of the rows that are not padding */
+    const char *ahead[2]; /* without records: the next rows, and their second half if doubles */
 } tile;
 
 /* One center's scores. */
@@ -47,12 +48,14 @@ INLINE void load_tile(tile *t, const int32_t *records, const uint16_t *list, int
             rows[lane] = records + list[v * LANES + lane] * words;
         gather_words(rows, t->layout.is_long ? 4 : t->layout.values_end, t->vectors[v]);
     }
-    t->records = records, t->rows = list;
+    t->records = records, t->rows = list, t->count = count;
     t->next_rows = count > TILE_ROWS ? list + TILE_ROWS : list;
+    if (t->layout.is_long) return; /* they are prefetched while they are scored */
+
+    /* A word in each cache line, from a record's last. The shortest seldom straddle two. */
     const uint16_t *next = t->next_rows;
-    if (t->layout.is_long) return;
-    for (int64_t w = lesser(words - 1, 255); w >= (words <= 8 ? words - 1 : -15);
-         w -= CACHE_LINE / 4)
+    int64_t line = CACHE_LINE / 4, last = lesser(words, 16 * line) - 1;
+    for (int64_t w = last; w > (words <= 8 ? 0 : -line); w -= line)
         FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++)
             __builtin_prefetch(records + greater(w, 0) + next[r] * words);
 }
@@ -83,13 +86,12 @@ INLINE void score_centers(const tile *t, const vf *sq_norms, int width, const in
 {
     vi sums[TILE_CENTERS][TILE_VECTORS];
     sum_short_records(t->layout, width, t->vectors, centers, ahead, sums);
-    FOR_UNROLLED (int c = 0; c < width; c++, centers += t->layout.center_words) {
-        FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++)
-            sums[c][v] = t->layout.precision == KX_FLOATS
-                             ? sums[c][v]
-                             : (vi)to_score(sums[c][v], sq_norms[v], (vf)t->vectors[v][STEP],
-                                            (vf)i_all(centers[REACH]), (vf)i_all(centers[STEP]));
-    }
+    if (t->layout.precision != KX_FLOATS)
+        FOR_EACH_PAIR (c, v) {
+            const int32_t *center = centers + c * t->layout.center_words;
+            sums[c][v] = (vi)to_score(sums[c][v], sq_norms[v], (vf)t->vectors[v][STEP],
+                                      (vf)i_all(center[REACH]), (vf)i_all(center[STEP]));
+        }
     FOR_EACH_PAIR (c, v) scores[c].of[v] = (vf)sums[c][v];
 }
 
@@ -120,7 +122,7 @@ INLINE void score_long_as(const tile *shared, kx_precision precision, const int3
     const tile t = *shared;
     record_layout layout = t.layout;
     layout.precision = precision;
-    const int32_t *rows[TILE_ROWS + 8];
+    const int32_t *rows[TILE_ROWS + 8]; /* with the first of the next tile, to prefetch */
     for (int r = 0; r < TILE_ROWS + 8; r++)
         rows[r] =
             t.records + (r < TILE_ROWS ? t.rows[r] : t.next_rows[r - TILE_ROWS]) * layout.words;
@@ -129,6 +131,10 @@ INLINE void score_long_as(const tile *shared, kx_precision precision, const int3
 
     vu folded[LONG_PANEL][TILE_ROWS / 4];
     for (int q = 0; q < TILE_ROWS / 4; q++) {
+        if (4 * q >= t.count) {
+            for (int64_t c = 0; c < count; c++) folded[c][q] = (vu){0};
+            continue;
+        }
         const int32_t *const *ahead = rows + 4 * q + (layout.words > 128 ? 4 : 8);
         int64_t c = 0, turn = 0;
         for (; c + LONG_CENTERS <= count; c += LONG_CENTERS)
