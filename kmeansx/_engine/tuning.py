@@ -26,8 +26,8 @@ MOST_SHORT_COLUMNS = 24
 #: One pass over this few centers does not repay turning the rows into integers.
 MOST_FLOAT_CENTERS = 12
 #: Bytes halve the cost of k scores, but leave more close calls, at d + 130 each. They pay from
-#: this k * d / (d + 130) on. Seeding is bound by memory, and bounds spare few close calls.
-BYTES_PAY = {Use.SEEDING: 0, Use.ONE_PASS: 40, Use.ITERATING: 120, Use.LONG_RUN: 120}
+#: this k * d / (d + 130) on, and always in seeding, which is bound by memory.
+BYTES_PAY = 120
 #: Of the 48 bytes that a row may take beyond 4 * d, the words left for its record, its lower
 #: bounds and its share of the trail. Its weight, upper bound and two labels take the rest.
 SPARE_WORDS = 7
@@ -49,8 +49,8 @@ def first_precision(rows: "Rows", k: int, use: Use) -> int:
         return _core.FLOATS if repays_transposing else _core.UNSCREENED
     if d <= _core.MOST_BOXED_COLUMNS or (k <= MOST_FLOAT_CENTERS and use is Use.ONE_PASS):
         return _core.FLOATS
-    bytes_pay = d > MOST_SHORT_COLUMNS and k * d >= BYTES_PAY[use] * (d + 130)
-    return _core.coarsest_precision() if bytes_pay else _core.SHORTS
+    bytes_pay = use is Use.SEEDING or k * d >= BYTES_PAY * (d + 130)
+    return _core.coarsest_precision() if bytes_pay and d > MOST_SHORT_COLUMNS else _core.SHORTS
 
 
 def choose_boxed_rows(n: int) -> int:
