@@ -9,7 +9,7 @@ from kmeansx._engine.pruning import Bounds, Boxes
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.screen import Screen
 from kmeansx._engine.sums import Sums
-from kmeansx._engine.tuning import LONG_RUN_CHANGES, Use
+from kmeansx._engine.tuning import Use, is_long_run
 from kmeansx._typing import Doubles, Labels
 
 
@@ -23,14 +23,14 @@ class Assignment:
         self.centers: Doubles | None = None  # those of the last update
         self.pruning: Bounds | Boxes | None = None
         self.work = _core.Work()
-        self.use = Use.ITERATING
+        self.use, self.passes = Use.ITERATING, 0
 
     def update(self, centers: Doubles, sums: Sums | None = None) -> int:
         """Assign the rows, move them in `sums`, and count the labels that changed.
 
         `centers` is kept until the next update, and must not be written to.
         """
-        screen, before, is_first = self.screen, self.work.changed, self.centers is None
+        screen, before, k = self.screen, self.work.changed, len(centers)
 
         def assign() -> None:
             pruning, self.pruning = self.pruning, None  # a pass that stops part way spoils it
@@ -42,11 +42,13 @@ class Assignment:
             self.pruning = pruning
 
         screen.run(assign)
-        self.centers, changed = centers, self.work.changed - before
-        is_long = not is_first and changed > LONG_RUN_CHANGES * len(self.labels)
-        if is_long and self.use is Use.ITERATING:
+        self.centers, self.passes = centers, self.passes + 1
+        changed = self.work.changed - before
+        if self.use is Use.ITERATING and is_long_run(
+            self.passes, k, changed / len(self.labels)
+        ):
             self.use = Use.LONG_RUN
-            screen.prepare(self.rows, len(centers), self.use)
+            screen.prepare(self.rows, k, self.use)
         return changed
 
     def suspended(self) -> "Assignment":

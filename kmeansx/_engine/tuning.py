@@ -35,8 +35,6 @@ LONGEST_TRAIL = 8
 FEWEST_BOXED_ROWS = 2048
 #: With fewer centers, sorting the rows pays in a long run only.
 FEWEST_BOXED_CENTERS = 16
-#: A run counts as long if more than this share of the labels change after its first pass.
-LONG_RUN_CHANGES = 1e-3
 
 
 def first_precision(rows: "Rows", k: int, use: Use) -> int:
@@ -58,6 +56,11 @@ def choose_boxed_rows(n: int) -> int:
     threads = _core.thread_count()
     n_trees = threads * -(-n // (threads * _core.MOST_BOXED_ROWS))
     return min(n, max(FEWEST_BOXED_ROWS, -(-n // n_trees)))
+
+
+def is_long_run(passes: int, k: int, changed_share: float) -> bool:
+    """Whether the passes have cost as much as sorting the rows would, with more to come."""
+    return passes > 1 and passes * k >= FEWEST_BOXED_CENTERS and changed_share > 1e-3
 
 
 def boxes_pay(rows: "Rows", k: int, use: Use) -> bool:
