@@ -17,6 +17,8 @@ from tests.support.problems import KINDS, screening
 
 @pytest.fixture(autouse=True)
 def boxes_wherever_they_fit(monkeypatch):
+    """And a screen stays as it was started."""
+    monkeypatch.setattr("kmeansx._engine.assignment.is_long_run", lambda *_: False)
     monkeypatch.setattr("kmeansx._engine.screen.boxes_pay", lambda rows, *_: rows.shape[1] <= 4)
 
 
