@@ -154,6 +154,16 @@ class Rows:
         _core.assign(self.core, plan, _core.State(), centers, labels)
         return labels
 
+    def neighbors(self, centers: Doubles, count: int) -> tuple[Doubles, Labels]:
+        """The exact squared distances to each row's nearest centers, and their numbers.
+
+        The nearest comes first, and the lowest number on ties.
+        """
+        sq_dists = np.column_stack([self.sq_dists_from(center) for center in centers])
+        _core.summarize(self.core, np.empty(self.shape[1]))  # raises for a bad value
+        order = sq_dists.argsort(axis=1, kind="stable")[:, :count]
+        return np.take_along_axis(sq_dists, order, axis=1), order.astype(np.int32)
+
     def inertia(self, centers: Doubles, labels: Labels) -> float:
         high, low = _core.measure(self.core, centers, labels)
         return (high + low) * 2.0**self.exponent
