@@ -133,6 +133,45 @@ def assign(X: ArrayLike, centers: ArrayLike) -> Array:
     return labels
 
 
+def nearest(
+    X: ArrayLike, centers: ArrayLike, n: int = 1, metric: str = "euclidean"
+) -> tuple[Array, Array]:
+    """Each row's `n` nearest centers: the nearest first, and the lowest index on ties.
+
+    The order is that of the squares, before the root and its rounding.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        The rows.
+    centers : array-like of shape (n_clusters, n_features)
+        The centers. For cosine they have unit length, as those of a fit do.
+    n : int, default=1
+        How many centers to find for each row.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        As for `kmeansx.KMeans`.
+
+    Returns
+    -------
+    distances : ndarray of shape (n_samples, n)
+        Float32 if X and the centers both are, and otherwise float64.
+    indices : ndarray of shape (n_samples, n)
+        The numbers of the centers, as int32.
+
+    Examples
+    --------
+    >>> from kmeansx import reference
+    >>> distances, indices = reference.nearest([[5], [19]], [[0], [10], [20]], 2)
+    >>> distances.tolist(), indices.tolist()
+    ([[5.0, 5.0], [1.0, 9.0]], [[0, 1], [2, 1]])
+    """
+    squares = sq_distances(unit_rows(X) if metric == "cosine" else X, centers)
+    indices = squares.argsort(axis=1, kind="stable")[:, :n]
+    distances = np.sqrt(np.take_along_axis(squares, indices, axis=1))
+    is_single = np.asarray(X).dtype == np.asarray(centers).dtype == np.float32
+    return distances.astype(np.float32 if is_single else np.float64), indices.astype(np.int32)
+
+
 def mean(X: Array, weights: Array) -> list[float]:
     """The weighted mean, from exact sums of the float64 products.
 

@@ -145,6 +145,36 @@ class BaseKMeans(
         """
         return self._model().predict(self._checked(X), self._resources())
 
+    def nearest(self, X: Data, n: int = 1) -> tuple[Floating, Labels]:
+        """Find each row's `n` nearest centers, exactly, without the distances to all others.
+
+        The nearest comes first, and the lowest number on ties. `BisectingKMeans` does not
+        use its tree for this, so its first can differ from the label that `predict` gives.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or files, of shape (n_samples, n_features)
+            The rows. Files are a path, a glob pattern, a list of paths, or `Files`.
+        n : int, default=1
+            How many centers to find for each row; at most all of them.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_samples, n)
+            The distances to those centers, in the units and dtype of `transform`.
+        indices : ndarray of shape (n_samples, n)
+            Their numbers, as int32.
+
+        Examples
+        --------
+        >>> from kmeansx import KMeans
+        >>> model = KMeans(3, init=[[0], [9], [20]]).fit([[1], [3], [10], [20]])
+        >>> distances, indices = model.nearest([[5], [19]], n=2)
+        >>> distances.tolist(), indices.tolist()
+        ([[3.0, 5.0], [1.0, 9.0]], [[0, 1], [2, 1]])
+        """
+        return self._model().nearest(self._checked(X), n, self._resources())
+
     def transform(self, X: Data) -> Floating:
         """Measure the distance from each row to each center.
 

@@ -16,7 +16,7 @@ class BisectingKMeans(BaseKMeans):
 
     `predict` walks down that tree, and takes the nearer side of each split. So it can
     give another label than that of the nearest center, and it does not change if you
-    replace `cluster_centers_`. `transform` and `score` use the centers alone.
+    replace `cluster_centers_`. `nearest`, `transform` and `score` use the centers alone.
 
     Parameters
     ----------

@@ -49,8 +49,8 @@ def unit_centers(centers: Doubles, dtype: type) -> Doubles:
     return np.where(errors[:, None] <= slack, centers, scaled)
 
 
-def nearest_to_one(X: Matrix, centers: Any) -> Labels | None:
-    """The label of a single dense row; None for other X, or if something needs a closer check.
+def sq_dists_of_one(X: Matrix, centers: Any) -> Doubles | None:
+    """From a single dense row; None for other X, or if something needs a closer check.
 
     Converting and checking the centers would take longer than measuring them. So the two
     trade places, which changes no distance, and the distances vouch for the values.
@@ -61,4 +61,11 @@ def nearest_to_one(X: Matrix, centers: Any) -> Labels | None:
     sq_dists = Rows(to_matrix(centers)).sq_dists_from(point)
     if not largest_size(point) + math.sqrt(sq_dists[sq_dists.argmax()]) < _core.MAX_VALUE / 2:
         return None
-    return np.array([sq_dists.argmin()], np.int32)
+    return sq_dists
+
+
+def lowest(sq_dists: Doubles, count: int) -> tuple[Doubles, Labels]:
+    """What `Rows.neighbors` gives for one row, from all of its squared distances."""
+    near = (sq_dists <= np.partition(sq_dists, count - 1)[count - 1]).nonzero()[0]
+    order = near[sq_dists[near].argsort(kind="stable")[None, :count]]
+    return sq_dists[order], order.astype(np.int32)

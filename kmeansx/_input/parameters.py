@@ -88,6 +88,14 @@ def check_parameters(owner: str, rules: Rules, values: Mapping[str, Any]) -> Non
             )
 
 
+def check_neighbor_count(n: Any, k: int) -> None:
+    if isinstance(n, bool) or not isinstance(n, int | Integral) or not 1 <= int(n) <= k:
+        raise InvalidParameterError(
+            f"The 'n' parameter of nearest must be an int from 1 to the number of centers, "
+            f"{k}. Got {n!r} instead."
+        )
+
+
 class NoEntropy(ISeedSequence):
     """For a generator that is seeded next: hashing entropy is a fifth of a small fit."""
 

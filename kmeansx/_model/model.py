@@ -9,12 +9,19 @@ import numpy as np
 
 from kmeansx._engine.bisecting import Tree
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.scratch import Budget, Spool, block_rows, slices
+from kmeansx._engine.scratch import MAX_BLOCK_BYTES, Budget, Spool, block_rows, slices
 from kmeansx._environment import default_environment
 from kmeansx._extras import is_installed
 from kmeansx._input import budget, frames, reading
 from kmeansx._input.arrays import naming_bad_values, to_matrix, to_weights
-from kmeansx._input.centers import nearest_to_one, output_dtype, to_centers, unit_centers
+from kmeansx._input.centers import (
+    lowest,
+    output_dtype,
+    sq_dists_of_one,
+    to_centers,
+    unit_centers,
+)
+from kmeansx._input.parameters import check_neighbor_count
 from kmeansx._input.shuffles import check_lined_up
 from kmeansx._model.scaling import Scaling
 from kmeansx._typing import Data, Doubles, Floating, Labels, Matrix
@@ -27,10 +34,18 @@ class Resources(NamedTuple):
     scratch: str | Path | None = None
     progress: bool = False
 
+    def spools(self, count: int) -> list[Spool]:
+        """For results that grow part by part. Together they keep to half of the memory."""
+        size, folder = budget.to_budget(self.memory, budget.usable_folder(self.scratch))
+        room = min(size, budget.free_bytes()) // (2 * count)
+        return [Spool(room, folder) for _ in range(count)]
+
 
 DEFAULT_RESOURCES = Resources()
 #: The attributes that hold them.
 SCALING, TREE = ("offset_", "scale_"), ("_split_places", "_split_centers")
+#: What each of a row's nearest centers takes: its number, and its distance in both dtypes.
+NEIGHBOR_BYTES = 16
 
 
 def has_scaling(attributes: Mapping[str, Any]) -> bool:
@@ -74,16 +89,14 @@ class Model(NamedTuple):
     @default_environment
     def predict(self, X: Data, resources: Resources = DEFAULT_RESOURCES) -> Labels:
         if (parts := self._parts(X, resources)) is not None:
-            scratch = budget.usable_folder(resources.scratch)
-            size, folder = budget.to_budget(resources.memory, scratch)
-            spool = Spool(min(size, budget.free_bytes()) // 2, folder)
+            [spool] = resources.spools(1)
             for part in parts:
                 spool.append(self.predict(part))
             return np.asarray(spool.finish())
         matrix = self.prepare(X)
         is_simple = self.metric == "euclidean" and not self.tree
-        if is_simple and (label := nearest_to_one(matrix, self.centers)) is not None:
-            return label
+        if is_simple and (sq_dists := sq_dists_of_one(matrix, self.centers)) is not None:
+            return np.array([sq_dists.argmin()], np.int32)
         with naming_bad_values(matrix, frames.column_names(X)):
             rows = Rows(matrix, spherical=self.metric == "cosine")
             if self.tree:
@@ -91,12 +104,30 @@ class Model(NamedTuple):
             return rows.nearest(self.checked_centers(matrix.shape[1]))
 
     @default_environment
+    def nearest(
+        self, X: Data, n: int, resources: Resources = DEFAULT_RESOURCES
+    ) -> tuple[Floating, Labels]:
+        if (parts := self._parts(X, resources)) is not None:
+            return self._nearest_in_parts(parts, n, resources)
+        matrix = self.prepare(X)
+        is_simple = self.metric == "euclidean"
+        if is_simple and (sq_dists := sq_dists_of_one(matrix, self.centers)) is not None:
+            check_neighbor_count(n, len(sq_dists))
+            sq_dists, indices = lowest(sq_dists, int(n))
+        else:
+            centers = self.checked_centers(matrix.shape[1])
+            check_neighbor_count(n, len(centers))
+            with naming_bad_values(matrix, frames.column_names(X)):
+                rows = Rows(matrix, spherical=self.metric == "cosine")
+                sq_dists, indices = rows.neighbors(centers, int(n))
+        return self._roots(sq_dists, matrix), indices
+
+    @default_environment
     def transform(self, X: Data, resources: Resources = DEFAULT_RESOURCES) -> Floating:
         if (parts := self._parts(X, resources)) is not None:
             return np.concatenate(list(map(self.transform, parts)))
         matrix = self.prepare(X)
-        centers = self.checked_centers(matrix.shape[1])
-        dtype = output_dtype(self.centers) if matrix.dtype == np.float32 else np.float64
+        centers, dtype = self.checked_centers(matrix.shape[1]), self._distance_dtype(matrix)
         with naming_bad_values(matrix, frames.column_names(X)):
             return Rows(matrix, spherical=self.metric == "cosine").distances(centers, dtype)
 
@@ -132,6 +163,26 @@ class Model(NamedTuple):
         if self.metric == "cosine":
             return unit_centers(centers, output_dtype(self.centers))
         return centers
+
+    def _distance_dtype(self, matrix: Matrix) -> type:
+        return output_dtype(self.centers) if matrix.dtype == np.float32 else np.float64
+
+    def _roots(self, sq_dists: Doubles, matrix: Matrix) -> Floating:
+        """The distances of the rows of `matrix`. Their squares are overwritten."""
+        return np.sqrt(sq_dists, out=sq_dists).astype(self._distance_dtype(matrix), copy=False)
+
+    def _nearest_in_parts(
+        self, parts: Iterator[Matrix], n: int, resources: Resources
+    ) -> tuple[Floating, Labels]:
+        check_neighbor_count(n, len(self.checked_centers()))
+        room = min(budget.fixed_bytes(resources.memory) // 4, MAX_BLOCK_BYTES)
+        size = 1 + room // (NEIGHBOR_BYTES * int(n))  # results may be far wider than rows
+        distances, indices = spools = resources.spools(2)
+        for part in parts:
+            for rows in slices(part, size):
+                for spool, found in zip(spools, self.nearest(rows, n), strict=True):
+                    spool.append(found)
+        return np.asarray(distances.finish()), np.asarray(indices.finish())
 
     def _parts(self, X: Data, resources: Resources) -> Iterator[Matrix] | None:
         """The rows a part at a time, if they are in files or beyond the budget."""

@@ -79,8 +79,8 @@ class KMeans(LazyTransforms, local.KMeans):
 
     The rows stay on the workers. The attributes and methods are the local ones, but:
 
-    - `labels_`, `predict` and `transform` are lazy: arrays for an array, and for a
-      DataFrame a Series or DataFrame with its index.
+    - `labels_`, `predict`, `nearest` and `transform` are lazy: arrays for an array, and for
+      a DataFrame a Series or DataFrame with its index.
     - `sample_weight` may be a Dask array or Series in any chunks, a local array, or a number.
       After a merge or shuffle, it must be a Series from the same DataFrame as X.
     - Pickles and model files leave a lazy `labels_` out.
@@ -138,6 +138,40 @@ class KMeans(LazyTransforms, local.KMeans):
         if not is_dask_collection(X):
             return super().predict(X)
         return _lazy.predict(self._model(), self._lazy_rows(X))
+
+    def nearest(self, X: Data, n: int = 1) -> tuple[Any, Any]:
+        """Find each row's `n` nearest centers, lazily: the nearest first, the lowest on ties.
+
+        Compute the two results together, and the search runs once.
+
+        Parameters
+        ----------
+        X : Dask array or DataFrame of shape (n_samples, n_features)
+            The rows. Rows in memory are handled as by `kmeansx.KMeans`.
+        n : int, default=1
+            How many centers to find for each row; at most all of them.
+
+        Returns
+        -------
+        distances : Dask array or DataFrame of shape (n_samples, n)
+            The distances to those centers. If X is a DataFrame, so are they: with its
+            index, and the columns ``distance0``, ``distance1`` and so on.
+        indices : Dask array or DataFrame of shape (n_samples, n)
+            Their numbers. A DataFrame has the columns ``label0``, ``label1`` and so on.
+
+        Examples
+        --------
+        >>> import dask
+        >>> import dask.array as da
+        >>> from kmeansx.dask import KMeans
+        >>> X = da.from_array([[1], [3], [10]], chunks=2)
+        >>> distances, indices = dask.compute(*KMeans(2, init=[[0], [9]]).fit(X).nearest(X))
+        >>> distances.tolist(), indices.tolist()
+        ([[1.0], [1.0], [0.0]], [[0], [0], [1]])
+        """
+        if not is_dask_collection(X):
+            return super().nearest(X, n)
+        return _lazy.nearest(self._model(), self._lazy_rows(X), n)
 
     def score(self, X: Data, y: object = None, sample_weight: Any = None) -> float:
         """Measure how well the centers fit X. Higher is better. This computes X at once.

@@ -30,6 +30,23 @@ def transform(model: Model, X: Data, names: Any) -> Any:
     return apply_lazily(copy.deepcopy(model).transform, X, names)
 
 
+def nearest(model: Model, X: Data, n: int) -> tuple[Any, Any]:
+    """Both results are picked from one task for each chunk."""
+    method = partial(copy.deepcopy(model).nearest, n=n)
+    empty = [result[:0] for result in method(stand_in(X))]
+    task = partial(apply_to_chunk, method, empty)
+    if is_frame(X):
+        names = [[f"{stem}{rank}" for rank in range(n)] for stem in ("distance", "label")]
+        both = map_partitions(partial(side_by_side, task, names), X)
+        return both[names[0]], both[names[1]]
+    pairs = map_chunks(task, X, empty[0])  # which are tuples, whatever Dask takes them for
+    distances, indices = (
+        pairs.map_blocks(operator.itemgetter(place), meta=like[:, :0], dtype=like.dtype)
+        for place, like in enumerate(empty)
+    )
+    return distances, indices
+
+
 @default_environment
 def score(model: Model, X: Data, sample_weight: Any) -> float:
     task = partial(inertia, centers=model.checked_centers(stand_in(X).shape[1]))
@@ -41,7 +58,7 @@ def inertia(block: Block, state: None, centers: Doubles) -> list[float]:
     return [block.rows.inertia(centers, block.rows.nearest(centers))]
 
 
-def apply_to_chunk(method: Method, empty: NDArray[Any], chunk: Data) -> Any:
+def apply_to_chunk(method: Callable[[Matrix], Any], empty: Any, chunk: Data) -> Any:
     return on_one_thread(method, chunk) if chunk.shape[0] else empty
 
 
@@ -52,15 +69,32 @@ def apply_to_partition(
     return frame[names] if isinstance(names, str) else frame
 
 
+def side_by_side(
+    task: Callable[[Data], Any], names: list[list[str]], partition: Data, *anchors: Data
+) -> Any:
+    import pandas as pd
+
+    results = zip(task(partition), names, strict=True)
+    frames = [pd.DataFrame(values, columns=own, copy=False) for values, own in results]
+    return pd.concat(frames, axis=1).set_axis(partition.index)
+
+
 def apply_lazily(method: Method, X: Data, names: Any) -> Any:
     """An array with the chunks of X; for a DataFrame, named columns with its index."""
-    sample = stand_in(X)
-    empty = method(sample)[:0]
+    empty = method(stand_in(X))[:0]
     task = partial(apply_to_chunk, method, empty)
     if is_frame(X):
-        task = partial(apply_to_partition, task, names)
-        meta = task(sample[:0])
-        return X.map_partitions(task, *anchors(X), meta=meta, enforce_metadata=False)
+        return map_partitions(partial(apply_to_partition, task, names), X)
+    return map_chunks(task, X, empty)
+
+
+def map_partitions(task: Callable[..., Any], X: Data) -> Any:
+    meta = task(stand_in(X)[:0])
+    return X.map_partitions(task, *anchors(X), meta=meta, enforce_metadata=False)
+
+
+def map_chunks(task: Callable[..., Any], X: Data, empty: NDArray[Any]) -> Any:
+    """`empty` is the result for no rows."""
     if is_shuffled(X):
         task = partial(refuse_labels)  # once they are computed, since the fit is sound
     if empty.ndim == 1:

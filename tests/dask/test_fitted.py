@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
 import kmeansx
+from kmeansx._engine.rows import Rows
 from kmeansx.dask import KMeans
 from tests.dask.common import assert_same_fit, frame, lazy_frame, unknown
 from tests.support.data import blobs, rng
@@ -126,3 +127,47 @@ def test_a_walk_is_the_fit():
         assert step.inertia == pytest.approx(expected.inertia, rel=1e-14)
     assert_same_fit(model, local)
     assert model.inertia_ == KMeans(5, **options).fit(lazy_frame(X)).inertia_
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("n", [1, 3])
+@pytest.mark.parametrize(
+    "rows", [da.from_array(X, ((0, 1, 899, 0), 3)), unknown(X, 400), lazy_frame(X)]
+)
+def test_nearest_is_lazy_and_the_reference(rows, n, metric):
+    model = fitted(rows, metric=metric)
+    expected = kmeansx.reference.nearest(X, model.cluster_centers_, n, metric)
+    with dask.config.set(scheduler=refuse_to_compute):
+        results = model.nearest(rows, n)
+        with pytest.raises(ValueError, match="The 'n' parameter of nearest"):
+            model.nearest(rows, 6)
+    model.cluster_centers_[:] = 1  # which comes too late
+    for result, values in zip(results, expected, strict=True):
+        assert_array_equal(np.asarray(result.compute()), values, strict=True)
+        if isinstance(rows, da.Array):
+            assert (result.dtype, result.shape[1]) == (values.dtype, n)
+            assert_array_equal(result[:, -1].compute(), values[:, -1])
+
+
+@pytest.mark.parametrize("rows", [da.from_array(X, (300, 3)), lazy_frame(X, 3)])
+def test_both_results_of_nearest_come_from_one_search(rows, monkeypatch):
+    results, searched, search = fitted(rows).nearest(rows, 2), [], Rows.neighbors
+
+    def counted(self, *arguments):
+        searched.append(self.shape[0])
+        return search(self, *arguments)
+
+    monkeypatch.setattr(Rows, "neighbors", counted)
+    dask.compute(*results)
+    assert searched == [300] * 3
+
+
+def test_nearest_on_a_cluster(client):
+    rows = lazy_frame(X).query("x1 > 0 and index > 700")  # which empties a partition
+    model, here = fitted(rows), rows.compute()
+    distances, indices = dask.compute(*model.nearest(rows, 2))
+    assert [*distances, *indices] == ["distance0", "distance1", "label0", "label1"]
+    assert distances.index.equals(here.index) and indices.index.equals(here.index)
+    np.testing.assert_equal((distances.values, indices.values), model.nearest(here, 2))
+    model = fitted(rows := da.from_array(X, (400, 3)))
+    np.testing.assert_equal(dask.compute(*model.nearest(rows, 2)), model.nearest(X, 2))

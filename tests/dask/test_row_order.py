@@ -142,7 +142,11 @@ def test_labels_stay_with_their_ids(table, method, name):
     model.feature_names_in_ = np.array(COLUMNS, object)
     labels, distances = model.predict(df[COLUMNS]), model.transform(df[COLUMNS].fillna(0))
     found = df.assign(label=labels, right=distances.kmeans1 < distances.kmeans0)
-    found = found[["id", "label", "right"]].compute()
+    gaps, nearest = model.nearest(df[COLUMNS])
+    found = found.assign(gap=gaps.distance0, nearest=nearest.label0)
+    found = found[["id", "label", "right", "gap", "nearest"]].compute()
+    assert_labels_rightly(found.id, found.nearest)
+    np.testing.assert_allclose(found.gap, abs(abs(x[np.asarray(found.id, int)]) - 1))
     assert_labels_rightly(found.id, found.label)
     assert_labels_rightly(found.id, found.right)
     assert_labels_rightly(*dask.compute(df.id, labels))
@@ -170,7 +174,7 @@ def test_results_for_an_array_in_an_order_of_its_own_are_refused(table):
     X = SHUFFLES["merge"](table)[COLUMNS].values
     model = by_sign().fit(X)
     assert model.cluster_centers_[1, 0] == pytest.approx(x[x > 0].mean())
-    for result in model.labels_, model.predict(X), model.transform(X):
+    for result in model.labels_, model.predict(X), model.transform(X), *model.nearest(X):
         with pytest.raises(ValueError, match="Pass the DataFrame itself"):
             result.compute()
 
