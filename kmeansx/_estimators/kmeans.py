@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any, Self
 
+from numpy.typing import ArrayLike
+
+from kmeansx._environment import default_environment
 from kmeansx._estimators.base import BaseKMeans
-from kmeansx._model.model import Resources
+from kmeansx._input import frames
+from kmeansx._input.centers import copy_centers
+from kmeansx._model.dataset import Dataset
+from kmeansx._model.model import Fit, Resources
 from kmeansx._model.settings import Init
 from kmeansx._public import public
 from kmeansx._typing import Seed
@@ -120,6 +127,41 @@ class KMeans(BaseKMeans):
         self.progress = progress
         self.memory = memory
         self.scratch = scratch
+
+    @classmethod
+    @default_environment
+    def from_centers(cls, centers: ArrayLike, metric: str = "euclidean", **params: Any) -> Self:
+        """Make a model that has these centers, and so needs no fit.
+
+        The centers are also its `init`: a later fit, or that of a clone, starts from them.
+
+        Parameters
+        ----------
+        centers : array-like of shape (n_clusters, n_features)
+            They are copied: as float32 if they are that, and otherwise as float64. The
+            names of a frame's columns become `feature_names_in_`.
+        metric : {"euclidean", "cosine"}, default="euclidean"
+            For ``"cosine"`` the centers are scaled to unit length.
+        **params : dict
+            Other parameters, such as `memory`, but not `n_clusters` or `init`.
+
+        Returns
+        -------
+        model : KMeans
+            It has no `labels_`, `inertia_` or `n_iter_`, since it has seen no rows.
+
+        Examples
+        --------
+        >>> from kmeansx import KMeans
+        >>> KMeans.from_centers([[0, 0], [10, 10]]).predict([[1, 2], [8, 9]]).tolist()
+        [0, 1]
+        """
+        if taken := sorted(params.keys() & {"n_clusters", "init"}):
+            raise TypeError(f"from_centers takes no {taken[0]}: the centers settle it.")
+        values = copy_centers(centers, metric)
+        estimator = cls(n_clusters=len(values), init=values.copy(), metric=metric, **params)
+        dataset = Dataset(values, columns=frames.column_names(centers))
+        return estimator._publish(Fit(dataset.model(values, estimator._settings()), None, None))
 
     def _resources(self) -> Resources:
         return Resources(self.memory, self.scratch, self.progress)

@@ -9,7 +9,7 @@ from kmeansx import _core
 from kmeansx._engine.rows import Rows
 from kmeansx._input.arrays import check_values, is_plain, refuse_masked, to_matrix
 from kmeansx._input.sparse import check_array, issparse
-from kmeansx._typing import Doubles, Labels, Matrix
+from kmeansx._typing import Doubles, Floating, Labels, Matrix
 
 
 def to_centers(centers: Any, name: str) -> Doubles:
@@ -33,7 +33,7 @@ def output_dtype(centers: Any) -> type:
     return np.float32 if np.asarray(centers).dtype == np.float32 else np.float64
 
 
-def unit_centers(centers: Doubles, dtype: type) -> Doubles:
+def unit_centers(centers: Doubles, dtype: type, name: str) -> Doubles:
     """At unit length. Those that have it, but for rounding to `dtype`, keep their bits."""
     slack = 2**-22 if dtype is np.float32 else 2**-40
     errors = np.abs(np.einsum("ij,ij->i", centers, centers) - 1)
@@ -42,11 +42,21 @@ def unit_centers(centers: Doubles, dtype: type) -> Doubles:
     largest = np.abs(centers).max(axis=1, keepdims=True)
     if not largest.all():
         raise ValueError(
-            f"Row {largest.argmin()} of cluster_centers_ is all zeros, so it has no "
-            "direction for metric='cosine'."
+            f"Row {largest.argmin()} of {name} is all zeros, so it has no direction for "
+            "metric='cosine'."
         )
     scaled = Rows(centers / largest, spherical=True).take(np.arange(len(centers)))
     return np.where(errors[:, None] <= slack, centers, scaled)
+
+
+def copy_centers(centers: Any, metric: str) -> Floating:
+    """A model's own array, in the form that a fit would leave it."""
+    values, dtype = to_centers(centers, "centers"), output_dtype(centers)
+    if not values.size:
+        raise ValueError(f"centers needs a row and a column, but has shape {values.shape}.")
+    if metric == "cosine":
+        values = unit_centers(values, dtype, "centers")
+    return values.astype(dtype)
 
 
 def sq_dists_of_one(X: Matrix, centers: Any) -> Doubles | None:

@@ -161,7 +161,7 @@ class Model(NamedTuple):
                 f"X has {width} features, but cluster_centers_ has shape {centers.shape}."
             )
         if self.metric == "cosine":
-            return unit_centers(centers, output_dtype(self.centers))
+            return unit_centers(centers, output_dtype(self.centers), "cluster_centers_")
         return centers
 
     def _distance_dtype(self, matrix: Matrix) -> type:

@@ -171,3 +171,11 @@ def test_nearest_on_a_cluster(client):
     np.testing.assert_equal((distances.values, indices.values), model.nearest(here, 2))
     model = fitted(rows := da.from_array(X, (400, 3)))
     np.testing.assert_equal(dask.compute(*model.nearest(rows, 2)), model.nearest(X, 2))
+
+
+def test_from_centers():
+    model, rows = KMeans.from_centers(frame(X[:5]), "cosine"), lazy_frame(X)
+    expected = kmeansx.KMeans.from_centers(X[:5], "cosine")
+    assert type(model) is KMeans
+    assert_array_equal(model.predict(rows).compute(), expected.predict(X))
+    assert_same_fit(model.fit(rows), expected.fit(X))
