@@ -79,7 +79,9 @@ def absorb(
     labels: _Ints,
     means: _Doubles,
     counts: _Doubles,
-    rounded: _Doubles | None,
+    centers: _Doubles | None,
+    unit_length: bool,
+    round_to_float: bool,
 ) -> None: ...
 def seed(
     X: Matrix,

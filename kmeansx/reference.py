@@ -437,6 +437,7 @@ def kmeans_plusplus(
     random: np.random.RandomState,
     sample_weight: ArrayLike | None = None,
     n_trials: int | None = None,
+    metric: str = "euclidean",
 ) -> list[int]:
     """The rows that greedy k-means++ picks.
 
@@ -452,6 +453,8 @@ def kmeans_plusplus(
         How many times each row counts; by default once.
     n_trials : int, default=None
         Each row is the best of this many candidates; by default ``2 + int(log(k))``.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        As for `kmeansx.KMeans`.
 
     Returns
     -------
@@ -465,7 +468,7 @@ def kmeans_plusplus(
     >>> reference.kmeans_plusplus([[1], [2], [10], [11]], 2, np.random.RandomState(0))
     [2, 1]
     """
-    rows, weights = prepare(X, sample_weight)
+    rows, weights = prepare(X, sample_weight, metric)
     chosen = [int(random.choice(len(rows), p=weights / weights.sum()))]
     nearest = sq_distances(rows, rows[chosen])[:, 0]
     while len(chosen) < k:

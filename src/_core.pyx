@@ -232,9 +232,10 @@ def means(Sums sums, bint unit_length, bint round_to_float, const double[:, ::1]
 
 
 def absorb(Matrix X, double weight_unit, const int32_t[::1] labels, double[:, ::1] means,
-           double[::1] counts, double[:, ::1] rounded):
-    cdef double *floats = &rounded[0, 0] if rounded is not None else NULL
-    cdef kx_running_means state = kx_running_means(X.count(means), &means[0, 0], &counts[0], floats)
+           double[::1] counts, double[:, ::1] centers, bint unit_length, bint round_to_float):
+    cdef double *out = &centers[0, 0] if centers is not None else NULL
+    cdef kx_running_means state = kx_running_means(
+        X.count(means), &means[0, 0], &counts[0], out, unit_length, round_to_float)
     assert counts.shape[0] == state.k
     with nogil:
         check(kernels.absorb(&X.rows, weight_unit, &labels[0], &state))

@@ -106,7 +106,8 @@ typedef struct {
 typedef struct {
     int64_t k;
     double *means, *counts;
-    double *rounded; /* the means, rounded to float; NULL if they are not wanted */
+    double *centers; /* the means, scaled or rounded as below; NULL if they are not wanted */
+    bool unit_length, round_to_float;
 } kx_running_means;
 
 /* Of the rows with positive weight. Moments are unweighted. */

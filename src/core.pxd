@@ -74,7 +74,8 @@ cdef extern from "core.h" nogil:
         int64_t k
         double *means
         double *counts
-        double *rounded
+        double *centers
+        bool unit_length, round_to_float
 
     ctypedef struct kx_summary:
         double largest, smallest

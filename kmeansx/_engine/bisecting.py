@@ -42,8 +42,10 @@ class Split(NamedTuple):
         counted = self.sides if weights is None else (s & (weights > 0) for s in self.sides)
         return [int(np.count_nonzero(side)) for side in counted]
 
-    def scores(self, counts: list[int], by_size: bool) -> list[float]:
-        scores = [float(np.count_nonzero(s)) for s in self.sides] if by_size else self.inertias
+    def scores(self, counts: list[int], by_size: bool, spherical: bool) -> list[float]:
+        """A size counts rows of no weight, as in scikit-learn, but not by cosine."""
+        sizes = counts if spherical else map(np.count_nonzero, self.sides)
+        scores = list(map(float, sizes)) if by_size else self.inertias
         return [s if n > 1 else INDIVISIBLE for s, n in zip(scores, counts, strict=True)]
 
 
@@ -90,7 +92,7 @@ def grow(
             split = split_at_extremes(part)
             if not all(counts := split.counts(part.weights)):
                 return [Leaf(leaf.members, split.centers[0], INDIVISIBLE)]
-        scores = split.scores(counts, by_size)
+        scores = split.scores(counts, by_size, rows.spherical)
         return list(map(Leaf, halves(leaf.members, split.sides), split.centers, scores))
 
     n, d = rows.shape
@@ -111,10 +113,15 @@ def grow(
 
 def split_at_extremes(rows: Rows) -> Split:
     """Between the first row of weight and the farthest from it. That parts any that differ."""
-    first = rows.take(np.array([0 if rows.weights is None else np.argmax(rows.weights > 0)]))
+    first = first_of_weight(rows)
     far = farthest_rows(rows, first, np.zeros(rows.shape[0], np.int32), 1)
-    centers = np.vstack([first, rows.take(far.indices)])
+    points = np.vstack([first, rows.take(far.indices)])
+    centers = points.astype(rows.dtype).astype(np.float64)  # rows at unit length need rounding
     return Split.of(rows, centers, rows.nearest(centers))
+
+
+def first_of_weight(rows: Rows) -> Doubles:
+    return rows.take(np.array([0 if rows.weights is None else np.argmax(rows.weights > 0)]))
 
 
 def tolerance_scale(part: MemorySource) -> float:
@@ -149,6 +156,7 @@ def part_of(rows: Rows, members: Indices) -> Rows:
 
 
 def weighted_mean(rows: Rows) -> Doubles:
-    lloyd = Lloyd(MemorySource(rows), np.zeros((1, rows.shape[1])), max_iter=1, tol=0)
+    """Spherical rows that cancel out have none, and then the first of them stands in."""
+    lloyd = Lloyd(MemorySource(rows), first_of_weight(rows), max_iter=1, tol=0)
     next(iter(lloyd))
     return lloyd.centers.ravel()

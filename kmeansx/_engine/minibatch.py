@@ -45,19 +45,29 @@ def may_lack_distinct_rows(rows: Rows, centers: Doubles) -> bool:
 
 
 class RunningMeans:
-    """Each mean covers all the rows it has been given. The arrays change in place."""
+    """Each mean covers all the rows it has been given. The arrays change in place.
+
+    For spherical rows the centers are the `directions` of the means, which are shorter.
+    """
 
     def __init__(
-        self, means: Doubles, counts: Doubles, dtype: type, rows_seen: int = 0
+        self,
+        means: Doubles,
+        counts: Doubles,
+        dtype: type,
+        rows_seen: int = 0,
+        directions: Doubles | None = None,
     ) -> None:
         self.means, self.counts, self.dtype = means, counts, dtype
+        centers = means if directions is None else directions.copy()
         #: What rows are assigned to. Small updates would vanish in a float32 mean.
-        self.centers = means.astype(dtype, copy=False).astype(np.float64, copy=False)
+        self.centers = centers.astype(dtype, copy=False).astype(np.float64, copy=False)
         self.rows_seen = rows_seen  # since light centers were last looked for
 
     @classmethod
-    def starting_at(cls, start: Doubles, dtype: type) -> Self:
-        return cls(start.copy(), np.zeros(len(start)), dtype)
+    def starting_at(cls, start: Doubles, rows: Rows) -> Self:
+        directions = start if rows.spherical else None
+        return cls(start.copy(), np.zeros(len(start)), rows.dtype, directions=directions)
 
     def check_room(self, batch: Rows) -> None:
         """Refuse a batch that would overflow the counts or the centers."""
@@ -76,8 +86,9 @@ class RunningMeans:
         self.rows_seen += batch_size
         enough = ROWS_BETWEEN_REASSIGNMENTS * len(self.counts)
         is_due = self.rows_seen >= enough or not self.counts.all()
-        rounded = None if self.centers is self.means else self.centers
-        _core.absorb(batch.core, 2.0**batch.exponent, labels, self.means, self.counts, rounded)
+        centers = None if self.centers is self.means else self.centers
+        state = self.means, self.counts, centers, batch.spherical, self.dtype is np.float32
+        _core.absorb(batch.core, 2.0**batch.exponent, labels, *state)
         if not is_due:
             return 0
         self.rows_seen = 0

@@ -32,6 +32,8 @@ class BaseKMeans(
 ):
     #: The public class that this one is, or extends.
     _kind: ClassVar[str]
+    #: For a pickle that holds none, and a subclass that sets only scikit-learn's parameters.
+    metric: str = "euclidean"
 
     cluster_centers_: Floating
     labels_: Labels
@@ -241,7 +243,8 @@ class BaseKMeans(
         2.0
         """
         check_is_fitted(self)
-        file.save(path, self._kind, cast(file.State, self.__getstate__()), labels)
+        state = {"metric": self.metric} | cast(file.State, self.__getstate__())
+        file.save(path, self._kind, state, labels)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -286,10 +289,9 @@ class BaseKMeans(
         """Made anew for each call, since users may change the attributes."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        metric = cast(Any, self).metric if "metric" in RULES[self._kind] else "euclidean"
-        if metric not in ("euclidean", "cosine"):
+        if self.metric not in ("euclidean", "cosine"):
             self._settings()  # which refuses it; there may have been no fit
-        return Model.of(self.cluster_centers_, metric, vars(self))
+        return Model.of(self.cluster_centers_, self.metric, vars(self))
 
     def _resources(self) -> Resources:
         return DEFAULT_RESOURCES

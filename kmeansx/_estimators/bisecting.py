@@ -42,6 +42,8 @@ class BisectingKMeans(BaseKMeans):
         Has no effect: both names take the fastest path to the same result.
     bisecting_strategy : {"biggest_inertia", "largest_cluster"}, default="biggest_inertia"
         Which cluster to split next. A cluster whose rows are all the same is not split.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        As for `KMeans`: ``"cosine"`` scales rows and centers to unit length.
 
     Attributes
     ----------
@@ -79,6 +81,7 @@ class BisectingKMeans(BaseKMeans):
         copy_x: bool = True,
         algorithm: str = "lloyd",
         bisecting_strategy: str = "biggest_inertia",
+        metric: str = "euclidean",
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -90,3 +93,4 @@ class BisectingKMeans(BaseKMeans):
         self.copy_x = copy_x
         self.algorithm = algorithm
         self.bisecting_strategy = bisecting_strategy
+        self.metric = metric

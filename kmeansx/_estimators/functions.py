@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,12 +19,16 @@ from kmeansx._model.settings import LLOYD_RULES, Init, Settings
 from kmeansx._public import public
 from kmeansx._typing import Data, Floating, Indices, Labels, Seed
 
+#: The centers, labels and inertia, and perhaps the number of iterations.
+Clustering: TypeAlias = tuple[Floating, Labels, float] | tuple[Floating, Labels, float, int]
+
 K_MEANS_RULES = {**LLOYD_RULES, "return_n_iter": parameters.BOOLEAN}
 PLUSPLUS_RULES = {
     "n_clusters": (COUNT,),
     "x_squared_norms": (parameters.ARRAY, NONE),
     "random_state": parameters.SEED,
     "n_local_trials": (COUNT, NONE),
+    "metric": LLOYD_RULES["metric"],
 }
 
 
@@ -43,7 +47,8 @@ def k_means(
     copy_x: bool = True,
     algorithm: str = "lloyd",
     return_n_iter: bool = False,
-) -> tuple[Floating, Labels, float] | tuple[Floating, Labels, float, int]:
+    metric: str = "euclidean",
+) -> Clustering:
     """Fit `KMeans`, and return its results.
 
     Parameters
@@ -68,10 +73,12 @@ def k_means(
         The source of the starts.
     copy_x : bool, default=True
         Has no effect: X is never written to.
-    algorithm : {"lloyd", "elkan"}, default="lloyd"
-        Has no effect: both names take the fastest path to the same result.
+    algorithm : {"lloyd", "elkan", "fast"}, default="lloyd"
+        As for `KMeans`.
     return_n_iter : bool, default=False
         Whether to return `n_iter` too.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        As for `KMeans`: ``"cosine"`` scales rows and centers to unit length.
 
     Returns
     -------
@@ -109,6 +116,7 @@ def kmeans_plusplus(
     x_squared_norms: ArrayLike | None = None,
     random_state: Seed = None,
     n_local_trials: int | None = None,
+    metric: str = "euclidean",
 ) -> tuple[NDArray[Any], Indices]:
     """Choose rows of X as initial centers, by greedy k-means++.
 
@@ -127,11 +135,14 @@ def kmeans_plusplus(
     n_local_trials : int, default=None
         Each center is the best of this many candidates; by default
         ``2 + int(log(n_clusters))``.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        ``"cosine"`` reads the rows at unit length, and never chooses a row of zeros.
 
     Returns
     -------
     centers : ndarray of shape (n_clusters, n_features)
-        The chosen rows, in the dtype of X.
+        The chosen rows, in the dtype of X. For cosine they have unit length, and are
+        float32 if X is, and otherwise float64.
     indices : ndarray of shape (n_clusters,)
         Their row numbers.
 
@@ -143,8 +154,9 @@ def kmeans_plusplus(
     ([[10], [2]], [2, 1])
     """
     check_parameters("kmeans_plusplus", PLUSPLUS_RULES, locals())
-    dataset = open_dataset(X, sample_weight, Settings())
-    rows = dataset.rows(Settings())
+    settings = Settings(metric=metric)
+    dataset = open_dataset(X, sample_weight, settings)
+    rows = dataset.rows(settings)
     n = rows.shape[0]
     check_enough_rows(n, n_clusters)
     if x_squared_norms is not None and (length := len(np.atleast_1d(x_squared_norms))) != n:
@@ -154,8 +166,9 @@ def kmeans_plusplus(
         )
     random = random_stream(random_state)
     indices = plusplus_indices(rows, int(n_clusters), random, n_local_trials)
-    if sparse.issparse(X):
+    if sparse.issparse(X) and not rows.spherical:
         return rows.take(indices).astype(X.dtype), indices
-    if not rows.is_sparse and (picked := np.asarray(dataset.X)[indices]).dtype.kind in "biuf":
+    is_as_given = not (rows.is_sparse or rows.spherical)
+    if is_as_given and (picked := np.asarray(dataset.X)[indices]).dtype.kind in "biuf":
         return picked, indices
     return rows.take(indices).astype(rows.dtype), indices

@@ -53,6 +53,8 @@ class MiniBatchKMeans(BaseKMeans):
     reassignment_ratio : float, default=0.01
         A center with less than this share of the heaviest one's weight moves to a
         random row.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        As for `KMeans`: ``"cosine"`` scales rows and centers to unit length.
 
     Attributes
     ----------
@@ -97,6 +99,7 @@ class MiniBatchKMeans(BaseKMeans):
         init_size: int | None = None,
         n_init: int | str = "auto",
         reassignment_ratio: float = 0.01,
+        metric: str = "euclidean",
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -110,6 +113,7 @@ class MiniBatchKMeans(BaseKMeans):
         self.init_size = init_size
         self.n_init = n_init
         self.reassignment_ratio = reassignment_ratio
+        self.metric = metric
 
     def partial_fit(
         self, X: Data, y: object = None, sample_weight: ArrayLike | None = None

@@ -33,9 +33,14 @@ def output_dtype(centers: Any) -> type:
     return np.float32 if np.asarray(centers).dtype == np.float32 else np.float64
 
 
+def unit_slack(dtype: type) -> float:
+    """More than rounding does to a unit vector, or to its squared length."""
+    return 2**-22 if dtype is np.float32 else 2**-40
+
+
 def unit_centers(centers: Doubles, dtype: type, name: str) -> Doubles:
     """At unit length. Those that have it, but for rounding to `dtype`, keep their bits."""
-    slack = 2**-22 if dtype is np.float32 else 2**-40
+    slack = unit_slack(dtype)
     errors = np.abs(np.einsum("ij,ij->i", centers, centers) - 1)
     if errors.max() <= slack:
         return centers

@@ -23,7 +23,7 @@ from kmeansx._version import __version__
 
 #: An estimator's parameters and attributes, as in its pickle.
 State = dict[str, Any]
-FORMAT, VERSION = "kmeansx model", 1
+FORMAT, VERSION = "kmeansx model", 2
 REQUIRED = {
     "KMeans": ["cluster_centers_", "n_features_in_"],
     "BisectingKMeans": [
@@ -52,6 +52,16 @@ def plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()
 
 
+def lowest_version(name: str, parameters: dict[str, Any]) -> int:
+    """Version 1 knows no algorithm="fast", and a metric only for KMeans."""
+    has_new_metric = name != "KMeans" and parameters["metric"] != "euclidean"
+    return 2 if has_new_metric or parameters.get("algorithm") == "fast" else 1
+
+
+def names_metric(name: str, version: int) -> bool:
+    return name == "KMeans" or version > 1
+
+
 def to_entries(name: str, state: State, labels: bool) -> dict[str, Any]:
     state = {key: value for key, value in state.items() if value is not None or key[-1] != "_"}
     arrays, attributes = {}, {}
@@ -61,7 +71,7 @@ def to_entries(name: str, state: State, labels: bool) -> dict[str, Any]:
     state.setdefault("n_features_in_", centers.shape[1])
     require(
         state.keys() >= set(REQUIRED[name]),
-        f"a {name} needs a fit, and not only centers. Give them to a KMeans",
+        f"a {name} needs a fit, and not only centers. Give them to KMeans.from_centers",
     )
     parameters = {key: state[key] for key in sorted(RULES[name])}
     if is_array_like(state["init"]):
@@ -70,6 +80,9 @@ def to_entries(name: str, state: State, labels: bool) -> dict[str, Any]:
         del parameters["init"]
     if not isinstance(parameters["random_state"], int | np.integer):
         parameters["random_state"] = None
+    version = lowest_version(name, parameters)
+    if not names_metric(name, version):
+        del parameters["metric"]
 
     for key in REQUIRED[name] + OPTIONAL:
         if key not in state:
@@ -83,7 +96,7 @@ def to_entries(name: str, state: State, labels: bool) -> dict[str, Any]:
             attributes[key] = state[key]
     header = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": version,
         "written_by": __version__,
         "estimator": name,
         "parameters": parameters,
@@ -113,7 +126,8 @@ def from_entries(header: dict[str, Any], entries: dict[str, Any]) -> State:
     settings = Settings(name, **{"n_init": 1} | parameters)
     check_parameters(name, RULES[name], settings._asdict())
     require(isinstance(settings.init, str), "its parameter init is not a name")
-    require(name != "KMeans" or "metric" in parameters, "it names no metric")
+    needs_metric = names_metric(name, header["version"])
+    require("metric" in parameters or not needs_metric, "it names no metric")
 
     found = header["attributes"] | {key: entries[key] for key in header["arrays"]}
     known = {*REQUIRED[name], *OPTIONAL, "init"}

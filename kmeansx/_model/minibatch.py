@@ -16,7 +16,7 @@ from kmeansx._engine.sampling import RowSampler
 from kmeansx._engine.source import MemorySource
 from kmeansx._environment import default_environment
 from kmeansx._input.arrays import check_enough_rows
-from kmeansx._input.centers import output_dtype
+from kmeansx._input.centers import output_dtype, unit_centers, unit_slack
 from kmeansx._input.parameters import random_stream
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Fit, Model
@@ -38,7 +38,7 @@ def fit_minibatch(dataset: Dataset, settings: Settings) -> Fit:
     rows, random = dataset.rows(settings), random_stream(settings.random_state)
     n, patience = rows.shape[0], settings.max_no_improvement
     batch_size, init_size = choose_sizes(n, settings)
-    means = RunningMeans.starting_at(best_start(rows, init_size, settings, random), rows.dtype)
+    means = RunningMeans.starting_at(best_start(rows, init_size, settings, random), rows)
     schedule = Schedule(
         batch_size,
         max_steps=int(settings.max_iter) * n // batch_size,
@@ -73,7 +73,7 @@ def fit_batch(
         if model:
             settings = settings._replace(init=model.checked_centers(rows.shape[1]))
         start = sampled_start(rows, init_size, settings, random)
-        means = RunningMeans.starting_at(start, rows.dtype)
+        means = RunningMeans.starting_at(start, rows)
     means.check_room(rows)
     labels = rows.nearest(means.centers)
     n_reassigned = means.absorb(rows, labels, batch_size, settings.reassignment_ratio, random)
@@ -109,8 +109,20 @@ def resume(model: Model, width: int, state: Mapping[str, Any]) -> RunningMeans:
             f"cluster_centers_ has shape {centers.shape}, but the model was "
             f"trained with {means.shape}."
         )
-    means = np.where(means.astype(dtype) == centers, means, centers)
-    return RunningMeans(means, state["_counts"].copy(), dtype, state["_rows_seen"])
+    if model.metric == "cosine":
+        means, directions = turned(means, centers, dtype), centers
+    else:
+        means, directions = np.where(means.astype(dtype) == centers, means, centers), None
+    return RunningMeans(means, state["_counts"].copy(), dtype, state["_rows_seen"], directions)
+
+
+def turned(means: Doubles, directions: Doubles, dtype: type) -> Doubles:
+    """Means of unit rows, in these directions. Those that point there keep their bits."""
+    sq_lengths = Rows(means).sq_dists_from(np.zeros(means.shape[1]))
+    lengths = np.sqrt(sq_lengths.clip(max=1))[:, None]  # longer ones are from another metric
+    along = directions * lengths
+    is_kept = np.abs(means - along).max(axis=1, keepdims=True) <= unit_slack(dtype) * lengths
+    return np.where(is_kept, means, along)
 
 
 def choose_sizes(n: int, settings: Settings) -> tuple[int, int]:
@@ -133,7 +145,9 @@ def sampled_start(rows: Rows, size: int, settings: Settings, random: RandomState
     lacks_weight = sample.weights is not None and np.count_nonzero(sample.weights) < k
     if lacks_weight and size < n and isinstance(settings.init, str):
         sample = rows.subset(RowSampler(n, rows.weights).draw(size, random), weighted=False)
-    return draw_start(settings.init, MemorySource(sample), k, random)
+    start = draw_start(settings.init, MemorySource(sample), k, random)
+    # No batch need ever move a center, so each must have a direction from the start.
+    return unit_centers(start, rows.dtype, "init") if rows.spherical else start
 
 
 def best_start(rows: Rows, size: int, settings: Settings, random: RandomState) -> Doubles:

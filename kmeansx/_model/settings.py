@@ -48,17 +48,17 @@ COMMON_RULES: Rules = {
     "tol": (parameters.NOT_NEGATIVE,),
     "verbose": (int_from(0), *BOOLEAN),
     "random_state": parameters.SEED,
+    "metric": (one_of("euclidean", "cosine"),),
 }
 LLOYD_RULES: Rules = {
     **COMMON_RULES,
     "copy_x": BOOLEAN,
-    "algorithm": (one_of("lloyd", "elkan"),),
+    "algorithm": (one_of("lloyd", "elkan", "fast"),),
 }
 RULES: dict[str, Rules] = {
     "KMeans": {
         **LLOYD_RULES,
         "refine": BOOLEAN,
-        "metric": (one_of("euclidean", "cosine"),),
         "progress": BOOLEAN,
         "memory": (NONE, parameters.SIZE),
         "scratch": (NONE, parameters.PATH),
@@ -75,6 +75,7 @@ RULES: dict[str, Rules] = {
         **LLOYD_RULES,
         "init": (one_of(*STRATEGIES), parameters.CALLABLE),
         "n_init": (COUNT,),
+        "algorithm": (one_of("lloyd", "elkan"),),
         "bisecting_strategy": (one_of("biggest_inertia", "largest_cluster"),),
     },
 }

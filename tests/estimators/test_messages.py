@@ -34,6 +34,7 @@ BAD_VALUES = {
     "random_state": [-1, 2**32, 0.5, "seed"],
     "copy_x": [1, None],
     "algorithm": ["full", "auto"],
+    "metric": ["cos", None],
     "batch_size": [0, None],
     "compute_labels": [0],
     "max_no_improvement": [-1, 1.5],
@@ -226,3 +227,11 @@ def assert_same_output(Estimator, params, fragment, capsys):
     # Last digits differ, and scikit-learn prints Bisecting's centers less the mean of X.
     ours, expected = (re.sub(r"-?\d+\.\d+(e-\d+)?| ", "", text) for text in outputs)
     assert ours == expected
+
+
+def test_bisecting_has_no_fast_algorithm():
+    with raises("The 'algorithm' parameter of BisectingKMeans must be "):
+        cluster(BisectingKMeans, algorithm="fast")
+    centers, _, _ = cluster(k_means, algorithm="fast", random_state=0)
+    expected = cluster(KMeans, algorithm="fast", random_state=0).cluster_centers_
+    np.testing.assert_array_equal(centers, expected)

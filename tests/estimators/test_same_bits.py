@@ -25,6 +25,8 @@ def all_results():
             KMeans(**options, init="uniform", n_init=2).fit(X, None, weights),
             BisectingKMeans(**options).fit(X, None, weights),
             MiniBatchKMeans(**options, batch_size=3000).fit(X, None, weights).partial_fit(X),
+            BisectingKMeans(**options, metric="cosine").fit(X, None, weights),
+            MiniBatchKMeans(**options, metric="cosine").fit(X, None, weights).partial_fit(X),
         ):
             yield from model_bytes(model).values()
             yield model.predict(X).tobytes() + np.float64(model.score(X)).tobytes()

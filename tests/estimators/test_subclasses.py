@@ -80,10 +80,18 @@ def test_a_fit_and_its_score_agree_on_the_metric(Estimator):
 
     X = FRAME + 1
     for model in Fixed(2, random_state=0), Estimator(2, random_state=0):
-        vars(model)["metric"] = "cosine"  # only KMeans has such a parameter
+        vars(model)["metric"] = "cosine"
         assert model.fit(X).score(X) == pytest.approx(-model.inertia_)
 
 
 def test_a_batch_without_labels_leaves_the_inertia():
     model = MiniBatchKMeans(2, compute_labels=False, random_state=0).fit(FRAME)
     assert model.inertia_ == model.partial_fit(FRAME).inertia_
+
+
+@pytest.mark.parametrize("Estimator", [MiniBatchKMeans, BisectingKMeans])
+def test_a_subclass_need_not_set_the_metric(Estimator, tmp_path):
+    model = Estimator(2, random_state=0)
+    del model.metric  # as after an __init__ that sets scikit-learn's parameters itself
+    model.fit(FRAME).save(tmp_path / "model.npz")
+    assert kmeansx.load(tmp_path / "model.npz").metric == "euclidean"

@@ -32,6 +32,9 @@ def path(tmp_path):
         kmeansx.MiniBatchKMeans(4, random_state=0),
         kmeansx.BisectingKMeans(5, random_state=0),
         kmeansx.BisectingKMeans(1),
+        kmeansx.MiniBatchKMeans(4, metric="cosine", random_state=0),
+        kmeansx.BisectingKMeans(5, metric="cosine", random_state=0),
+        kmeansx.KMeans(4, algorithm="fast", random_state=0),
     ],
 )
 def test_round_trip(tmp_path, model):
@@ -46,9 +49,33 @@ def test_round_trip(tmp_path, model):
         assert all(entry.dtype != object for entry in entries.values())
 
 
-def test_partial_fit_goes_on(path):
-    model = kmeansx.MiniBatchKMeans(20, random_state=0, batch_size=30).partial_fit(X[:100])
-    model.save(path)
+@pytest.mark.parametrize(
+    ("model", "version", "metric"),
+    [
+        (kmeansx.KMeans(3), 1, "euclidean"),
+        (kmeansx.KMeans(3, metric="cosine", algorithm="elkan"), 1, "cosine"),
+        (kmeansx.MiniBatchKMeans(3), 1, None),
+        (kmeansx.BisectingKMeans(3), 1, None),
+        (kmeansx.KMeans(3, algorithm="fast"), 2, "euclidean"),
+        (kmeansx.MiniBatchKMeans(3, metric="cosine"), 2, "cosine"),
+        (kmeansx.BisectingKMeans(3, metric="cosine"), 2, "cosine"),
+    ],
+)
+def test_a_file_has_the_lowest_version_that_holds_it(path, model, version, metric):
+    model.set_params(random_state=0).fit(X).save(path)
+    with np.load(path) as entries:
+        header = json.loads(entries["header"].item())
+    assert (header["version"], header["parameters"].get("metric")) == (version, metric)
+    if metric:
+        rewrite(path, lambda tables: tables[2].pop("metric"))
+        with pytest.raises(ValueError, match="names no metric"):
+            kmeansx.load(path)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_partial_fit_goes_on(path, metric):
+    model = kmeansx.MiniBatchKMeans(20, random_state=0, batch_size=30, metric=metric)
+    model.partial_fit(X[:100]).save(path)
     loaded = kmeansx.load(path).partial_fit(X[100:])
     expected = model.partial_fit(X[100:]).cluster_centers_
     np.testing.assert_array_equal(loaded.cluster_centers_, expected)
@@ -94,7 +121,7 @@ def test_other_archives(path):
 
 
 def test_a_newer_version(path):
-    np.savez(path, header=json.dumps({"format": "kmeansx model", "version": 2}))
+    np.savez(path, header=json.dumps({"format": "kmeansx model", "version": 3}))
     with pytest.raises(ValueError, match=r"newer version.*Upgrade"):
         kmeansx.load(path)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import kmeansx
 from tests.released.record import MODELS, X, answers
@@ -26,6 +27,15 @@ def test_models(folder, name, way):
         pytest.importorskip("dask")
     with np.load(folder / f"{name}.answers.npz") as expected:
         np.testing.assert_equal(answers(WAYS[way](folder, name)), dict(expected))
+
+
+@pytest.mark.parametrize("way", ["pickle", "model file"])
+@pytest.mark.parametrize("name", ["minibatch", "bisecting"])
+def test_parameters_that_came_later_have_their_defaults(folder, name, way, tmp_path):
+    model, expected = WAYS[way](folder, name), MODELS[name]()
+    model.save(tmp_path / "again.npz")
+    for each in model, clone(model), kmeansx.load(tmp_path / "again.npz"):
+        assert (each.get_params(), repr(each)) == (expected.get_params(), repr(expected))
 
 
 def test_other_public_objects(folder):

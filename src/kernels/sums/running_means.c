@@ -10,6 +10,19 @@ typedef struct {
     int64_t *heads, *next; /* each center's rows as a list, which ends with -1 */
 } absorb_job;
 
+/* A mean of length 0 has no direction, and leaves a center of unit length where it was. */
+static void set_center(const kx_running_means *state, const double *mean, double *center, int64_t d)
+{
+    if (state->unit_length) {
+        double_double sq_norm = dd_sq_norm(mean, d);
+        double norm = sqrt(sq_norm.high + sq_norm.low);
+        if (norm == 0) return;
+        for (int64_t j = 0; j < d; j++) center[j] = mean[j] / norm;
+        mean = center;
+    }
+    for (int64_t j = 0; state->round_to_float && j < d; j++) center[j] = (float)mean[j];
+}
+
 /* Sums are taken about the center's first row, so that a column's offset adds no rounding. */
 static kx_status absorb_rows(void *shared, void *worker, int64_t c)
 {
@@ -49,8 +62,7 @@ static kx_status absorb_rows(void *shared, void *worker, int64_t c)
         mean[column] += anchor[column] * (1 - (added - stored[column]) * per_weight);
         anchor[column] = stored[column] = 0;
     }
-    double *rounded = job->state->rounded;
-    for (int64_t j = 0; rounded && j < rows.d; j++) rounded[c * rows.d + j] = (float)mean[j];
+    if (job->state->centers) set_center(job->state, mean, job->state->centers + c * rows.d, rows.d);
     return KX_OK;
 }
 
