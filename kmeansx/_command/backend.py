@@ -4,6 +4,7 @@ from pathlib import Path
 
 from kmeansx._command import inputs, outputs
 from kmeansx._command.options import Options
+from kmeansx._command.row_index import Measure, spread
 from kmeansx._files.selection import Selection
 from kmeansx._input.budget import is_large
 from kmeansx._model.dataset import Dataset
@@ -35,7 +36,13 @@ class Backend:
         init = "k-means||" if is_replaced else settings.init
         return settings._replace(memory=memory, init=init)
 
-    def write_labels(self, fit: Fit, ids: list[str]) -> list[int]:
+    def write_labels(self, fit: Fit, dataset: Dataset, ids: list[str]) -> list[int]:
         """Also counts the rows of each label, from -1 on."""
-        labeled, k = self.row_index.spread(fit.labels), len(fit.model.centers)
-        return outputs.write_labels(self.options.labels, labeled, ids, k)
+        labeled = spread(self.row_index, dataset.X, fit.labels, self._measure(fit))
+        return outputs.write_labels(self.options.labels, labeled, ids, len(fit.model.centers))
+
+    def _measure(self, fit: Fit) -> Measure:
+        """For the rows of the fit, which are scaled already."""
+        return (
+            fit.model._replace(scaling=None).own_distances if self.options.distances else None
+        )

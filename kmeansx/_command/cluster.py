@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 from kmeansx._command import outputs
 from kmeansx._command.backend import Backend
 from kmeansx._command.options import Options
-from kmeansx._command.row_index import with_gaps
+from kmeansx._command.row_index import Entry, Measure, spread
 from kmeansx._files.parquet import ParquetTable
 from kmeansx._files.selection import Selection, at_row, run
 from kmeansx._files.table import BadRowError, Request
@@ -34,15 +34,14 @@ from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Fit
 from kmeansx._model.scaling import Scaling, column_moments
 from kmeansx._model.settings import Settings
-from kmeansx._typing import Labels
+from kmeansx._typing import Labels, Matrix
 from kmeansx.dask._dataset import DaskDataset, refuse_local_settings
+from kmeansx.dask._pieces import on_one_thread
 
 #: Row groups are joined into blocks of this size, or else into this many blocks.
 BLOCK_BYTES, MIN_BLOCKS = 1 << 27, 8
 #: What a folder of labels holds.
 PART = re.compile(r"labels-\d{6}\.(csv|parquet|npy)")
-#: Each batch's good rows, and its ids.
-BlockIndex = list[tuple[NDArray[np.bool_], Any]]
 
 
 class Span(NamedTuple):
@@ -79,7 +78,7 @@ def plan_blocks(selection: Selection, skip_bad: bool) -> list[list[Span]]:
     return blocks
 
 
-def read_block(spans: list[Span], id_types: list[Any]) -> tuple[NDArray[Any], BlockIndex]:
+def read_block(spans: list[Span], id_types: list[Any]) -> tuple[NDArray[Any], list[Entry]]:
     batches = []
     for span in spans:
         row = span.first
@@ -94,14 +93,17 @@ def read_block(spans: list[Span], id_types: list[Any]) -> tuple[NDArray[Any], Bl
 
 
 def write_part(
-    path: Path | None, labels: Labels, index: BlockIndex, id_names: list[str], k: int
+    path: Path | None,
+    index: list[Entry],
+    X: Matrix,
+    labels: Labels,
+    measure: Measure,
+    id_names: list[str],
+    k: int,
 ) -> list[int]:
-    ends = np.cumsum([np.count_nonzero(good) for good, _ in index])
-    parts = (
-        (with_gaps(found, good), ids)
-        for found, (good, ids) in zip(np.split(labels, ends[:-1]), index, strict=True)
-    )
-    return outputs.write_labels(path, parts, id_names, k)
+    parts = spread(index, X, labels, measure)
+    counts: list[int] = on_one_thread(outputs.write_labels, path, parts, id_names, k)
+    return counts
 
 
 @contextmanager
@@ -184,15 +186,19 @@ class Cluster(Backend):
         self.lengths = lengths
         return DaskDataset(X.persist(), None, selection.names or (), scaling)
 
-    def write_labels(self, fit: Fit, ids: list[str]) -> list[int]:
+    def write_labels(self, fit: Fit, dataset: Dataset, ids: list[str]) -> list[int]:
         path, k = self.options.labels, len(fit.model.centers)
-        found = iter(fit.labels.to_delayed())
+        X, measure = dataset.X, dask.delayed(self._measure(fit))
+        found = zip(X.to_delayed().ravel(), fit.labels.to_delayed(), strict=True)
+        nothing = np.empty((0, X.shape[1]), X.dtype), np.empty(0, np.int32)
         with whole_folder(path) if path else nullcontext() as draft:
             tasks = []
             for number, (n, index) in enumerate(zip(self.lengths, self.indexes, strict=True)):
                 part = draft and draft / f"labels-{number:06}{path.suffix.lower()}"
-                labels = next(found) if n else np.empty(0, np.int32)
-                tasks.append(dask.delayed(write_part)(part, labels, index, ids, k))
+                rows, labels = next(found) if n else nothing
+                tasks.append(
+                    dask.delayed(write_part)(part, index, rows, labels, measure, ids, k)
+                )
             return list(map(int, np.sum(dask.compute(*tasks), axis=0)))
 
 

@@ -17,7 +17,7 @@ from kmeansx._model.settings import Settings
 
 
 def run(options: Options) -> None:
-    shared = "n_init", "max_iter", "tol", "refine", "progress", "memory", "scratch"
+    shared = "algorithm", "n_init", "max_iter", "tol", "refine", "progress", "memory", "scratch"
     settings = Settings(
         n_clusters=options.k,
         init=options.init or ("k-means||" if options.scheduler else "k-means++"),
@@ -70,7 +70,7 @@ def fit_files(options: Options, settings: Settings, backend: Backend) -> None:
             save(options.model, fit, settings)
         if options.centers:
             outputs.write_centers(options.centers, centers, selection.features)
-        counts = backend.write_labels(fit, selection.ids)
+        counts = backend.write_labels(fit, dataset, selection.ids)
         if options.plot:
             picture.draw(options.plot, model, dataset.X, selection.features)
     except KeyboardInterrupt as interrupt:
@@ -83,6 +83,7 @@ def fit_files(options: Options, settings: Settings, backend: Backend) -> None:
         "inertia": fit.inertia,
         "iterations": fit.n_iter,
         "max_iter": settings.max_iter,
+        "algorithm": settings.algorithm,
         "init": init,
         "metric": metric,
         "scaled": model.scaling is not None,

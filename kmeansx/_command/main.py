@@ -40,6 +40,11 @@ class Commands(click.Group):
             ctx.exit(INTERRUPTED)
 
 
+def check_distances(given: dict[str, Any]) -> None:
+    if given["distances"] and given["labels"] is None:
+        raise click.UsageError("--distances needs a file to go in: add --labels.")
+
+
 @click.group(cls=Commands, context_settings=CONTEXT)
 @click.version_option(__version__, prog_name="kmeansx")
 def command() -> None:
@@ -55,6 +60,12 @@ def command() -> None:
     metavar="NAME|FILE",
     help="k-means++, 'k-means||', random, uniform, a file of centers, or a model to go on "
     "from.  [default: k-means++, or k-means|| for large data]",
+)
+@click.option(
+    "--algorithm",
+    type=click.Choice(["lloyd", "fast"]),
+    default="lloyd",
+    help="fast suits many clusters.",
 )
 @click.option("--n-init", type=COUNT, default=1, help="Starts to try.")
 @click.option("--max-iter", type=COUNT, default=300, help="The most iterations from one start.")
@@ -85,6 +96,7 @@ def fit(**given: Any) -> None:
         raise click.UsageError("Give the number of clusters, as in -k 8.")
     if not math.isfinite(given["tol"]):
         raise click.UsageError("--tol must be a finite number.")
+    check_distances(given)
     from kmeansx._command.fit import run
 
     run(options.Options(**given))
@@ -98,6 +110,7 @@ def fit(**given: Any) -> None:
 @options.reporting
 def predict(**given: Any) -> None:
     """Label the rows of DATA with a saved MODEL, matching columns by name."""
+    check_distances(given)
     from kmeansx._command.predict import run
 
     run(options.Options(**given))

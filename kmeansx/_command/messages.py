@@ -6,7 +6,7 @@ VALUE = r"""True|False|\d+|'[^']*'|"[^"]*"|\[[^\]]*\]"""
 #: An argument as the library writes it. A folder's name, such as init=1/, is none.
 ARGUMENT = re.compile(
     rf"Files\(\.\.\., (\w+)=({VALUE})\)"
-    rf"|(?<=\s)(refine|metric|init|n_init|memory|scratch)=({VALUE})(?!/)"
+    rf"|(?<=\s)(algorithm|refine|metric|init|n_init|memory|scratch)=({VALUE})(?!/)"
 )
 PHRASES = {
     "widen ks, and skip no value": "raise --max-k",

@@ -98,6 +98,9 @@ labels = group(
         help="Write each row's cluster: .csv, .parquet or .npy.",
     ),
     click.option(
+        "--distances", is_flag=True, help="Add each row's distance to its center to the labels."
+    ),
+    click.option(
         "--id",
         "ids",
         metavar="COLUMN",

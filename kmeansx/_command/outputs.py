@@ -13,12 +13,14 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
+from numpy.typing import NDArray
 
+from kmeansx._command.row_index import Labeled
 from kmeansx._files.files import Files
 from kmeansx._files.formats import require_arrow
 from kmeansx._files.selection import Selection
 from kmeansx._files.whole import whole_file
-from kmeansx._typing import Floating, Labels
+from kmeansx._typing import Floating
 
 TABLES = ".csv", ".parquet", ".npy"
 #: A spreadsheet would run text that starts like this. Signed numbers are harmless.
@@ -91,7 +93,7 @@ def check_ids(path: Path | None, selection: Selection) -> None:
     as_csv = path.suffix.lower() == ".csv"
     for name, kind in zip(selection.ids, selection.id_types, strict=True):
         try:
-            part = np.zeros(1, np.int32), [pa.nulls(1, kind)]
+            part = Labeled(np.zeros(1, np.int32), None, [pa.nulls(1, kind)])
             write_table_labels(io.BytesIO(), [part], [name], as_csv)
         except pa.ArrowException:
             other = ".parquet" if as_csv else ".csv"
@@ -109,38 +111,64 @@ def csv_header(names: Iterable[str]) -> bytes:
     return csv_line(re.sub(FORMULA, r"'\1", name, flags=re.DOTALL) for name in names)
 
 
-def write_npy_labels(file: BinaryIO, parts: Iterable[tuple[Labels, Any]]) -> None:
+def to_array(part: Labeled) -> NDArray[Any]:
+    """With distances, it is one of records."""
+    labels, distances, _ = part
+    if distances is None:
+        return labels
+    fields = [("label", labels.dtype), ("distance", distances.dtype)]
+    return np.rec.fromarrays([labels, distances], fields)
+
+
+def write_npy_labels(file: BinaryIO, parts: Iterable[Labeled]) -> None:
+    arrays = map(to_array, parts)
+    first = next(arrays)
+    fields = npy.header_data_from_array_1_0(first)
+
     def write_header(n_rows: int) -> None:  # NumPy pads it, so that the count can grow
-        fields = {"descr": np.dtype(np.int32).str, "fortran_order": False, "shape": (n_rows,)}
-        npy.write_array_header_1_0(file, fields)
+        npy.write_array_header_1_0(file, fields | {"shape": (n_rows,)})
 
     write_header(n_rows := 0)
-    for labels, _ in parts:
-        file.write(labels.data)
-        n_rows += len(labels)
+    for array in chain([first], arrays):
+        file.write(array.data)
+        n_rows += len(array)
     file.seek(0)
     write_header(n_rows)
 
 
+def free_title(ids: Sequence[str], *choices: str) -> str:
+    """The first that no id has; or else the last, with a number."""
+    titles = chain(choices, (f"{choices[-1]}{number}" for number in count(2)))
+    return next(title for title in titles if title not in ids)
+
+
+def to_table(part: Labeled, ids: Sequence[str]) -> Any:
+    import pyarrow as pa
+
+    from kmeansx._files.arrow import from_numbers
+
+    added = {free_title(ids, "label", "cluster"): from_numbers(part.labels)}
+    if part.distances is not None:
+        added[free_title(ids, "distance")] = from_numbers(part.distances, part.labels >= 0)
+    return pa.table([*part.ids, *added.values()], [*ids, *added])
+
+
 def write_table_labels(
-    file: BinaryIO, parts: Iterable[tuple[Labels, Any]], ids: Sequence[str], as_csv: bool
+    file: BinaryIO, parts: Iterable[Labeled], ids: Sequence[str], as_csv: bool
 ) -> None:
     import pyarrow as pa
     import pyarrow.csv
     import pyarrow.parquet
 
-    from kmeansx._files.arrow import from_numbers
-
-    titles = chain(["label", "cluster"], (f"cluster{number}" for number in count(2)))
-    names = [*ids, next(title for title in titles if title not in ids)]
-    tables = (pa.table([*own, from_numbers(labels)], names) for labels, own in parts)
+    tables = (to_table(part, ids) for part in parts)
+    first = next(tables)
     if as_csv:
-        file.write(csv_header(names))
-        for table in tables:
-            cells = pa.table(list(map(as_csv_cells, table.columns)), names)
+        file.write(csv_header(first.column_names))
+        for table in chain([first], tables):
+            cells = pa.table(list(map(as_csv_cells, table.columns)), table.column_names)
             pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False))
         return
-    with pyarrow.parquet.ParquetWriter(file, (first := next(tables)).schema) as writer:
+    with pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 
@@ -158,14 +186,14 @@ def as_csv_cells(ids: Any) -> Any:
 
 
 def write_labels(
-    path: Path | None, parts: Iterable[tuple[Labels, Any]], ids: Sequence[str], k: int
+    path: Path | None, parts: Iterable[Labeled], ids: Sequence[str], k: int
 ) -> list[int]:
     """Write the labels as they come, if there is a path. Counts each, from -1 on."""
     counts = np.zeros(k + 1, np.int64)
 
-    def counted() -> Iterable[tuple[Labels, Any]]:
+    def counted() -> Iterable[Labeled]:
         for part in parts:
-            counts[:] += np.bincount(part[0] + 1, minlength=k + 1)
+            counts[:] += np.bincount(part.labels + 1, minlength=k + 1)
             yield part
 
     if path is None:

@@ -2,16 +2,14 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from kmeansx._command import inputs, outputs, report
 from kmeansx._command.options import Options
-from kmeansx._command.row_index import with_gaps
+from kmeansx._command.row_index import Labeled
 from kmeansx._input import reading
 from kmeansx._model.file import load_model
-from kmeansx._typing import Labels
 
 
 def run(options: Options) -> None:
@@ -22,13 +20,13 @@ def run(options: Options) -> None:
     model = load_model(options.model)
     selection = reading.select(files, model.features, options.ids)
     outputs.check_ids(options.labels, selection)
-    empty_rows = []
+    empty_rows, measure = [], model.own_distances if options.distances else None
 
-    def labeled() -> Iterator[tuple[Labels, Any]]:
+    def labeled() -> Iterator[Labeled]:
         for batch in reading.read(selection, options.progress, options.skip_bad):
             labels = model.predict(batch.values) if len(batch.values) else np.empty(0, np.int32)
             empty_rows.append(batch.n_empty)
-            yield with_gaps(labels, batch.good), batch.ids
+            yield Labeled.of((batch.good, batch.ids), batch.values, labels, measure)
 
     k = len(model.centers)
     counts = outputs.write_labels(options.labels, labeled(), selection.ids, k)

@@ -1,15 +1,35 @@
 """Puts labels back beside the rows of the files, of which some may have been skipped."""
 
 import pickle
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kmeansx._engine.scratch import Budget, Spool, release
 from kmeansx._files.table import BATCH_BYTES, Batch
-from kmeansx._typing import Labels
+from kmeansx._typing import Floating, Labels, Matrix
+
+#: Which rows of a batch were good, and the ids of all.
+Entry: TypeAlias = tuple[NDArray[np.bool_], Any]
+#: Gives the distances from rows to the centers of their labels; None if none are wanted.
+Measure: TypeAlias = Callable[[Matrix, Labels], Floating] | None
+
+
+class Labeled(NamedTuple):
+    """All the rows of a batch. A bad one has the label -1, and NaN for a distance."""
+
+    labels: Labels
+    distances: Floating | None
+    ids: Any
+
+    @classmethod
+    def of(cls, entry: Entry, X: Matrix, labels: Labels, measure: Measure) -> "Labeled":
+        """X and `labels` are those of the good rows."""
+        good, ids = entry
+        distances = with_gaps(measure(X, labels), good, np.nan) if measure else None
+        return cls(with_gaps(labels, good, -1), distances, ids)
 
 
 class RowIndex:
@@ -28,20 +48,28 @@ class RowIndex:
             self.n_empty += batch.n_empty
             yield batch
 
-    def spread(self, labels: Labels) -> Iterator[tuple[Labels, Any]]:
-        """The labels of all rows, given those of the good ones, with their ids."""
+    def __iter__(self) -> Iterator[Entry]:
         entries = self.spool.finish()
         for size in self.sizes:
             count, bits, ids = pickle.loads(entries[:size].tobytes())
-            good = np.unpackbits(bits, count=count).view(bool)
-            found = labels[: np.count_nonzero(good)]
-            yield with_gaps(found, good), ids
+            yield np.unpackbits(bits, count=count).view(bool), ids
             release(entries[:size])
-            release(found)
-            entries, labels = entries[size:], labels[len(found) :]
+            entries = entries[size:]
 
 
-def with_gaps(labels: Labels, good: NDArray[np.bool_]) -> Labels:
-    spread = np.full(len(good), -1, np.int32)
-    spread[good] = labels
-    return spread
+def spread(
+    index: Iterable[Entry], X: Matrix, labels: Labels, measure: Measure
+) -> Iterator[Labeled]:
+    """The batches of an index, given all of their good rows and the labels of those."""
+    for entry in index:
+        count = np.count_nonzero(entry[0])
+        yield Labeled.of(entry, X[:count], labels[:count], measure)
+        release(X[:count])
+        release(labels[:count])
+        X, labels = X[count:], labels[count:]
+
+
+def with_gaps(values: NDArray[Any], good: NDArray[np.bool_], gap: float) -> NDArray[Any]:
+    filled = np.full(len(good), gap, values.dtype)
+    filled[good] = values
+    return filled

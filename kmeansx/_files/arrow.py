@@ -58,9 +58,12 @@ def is_true(flags: Any) -> NDArray[np.bool_]:
     return np.asarray(to_numbers(flags) == 1)
 
 
-def from_numbers(values: NDArray[Any]) -> Any:
-    """As `pa.array`, which would import pandas."""
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+def from_numbers(values: NDArray[Any], is_valid: NDArray[np.bool_] | None = None) -> Any:
+    """As `pa.array`, which would import pandas. Values that are not valid become nulls."""
+    bitmap = (
+        None if is_valid is None else pa.py_buffer(np.packbits(is_valid, bitorder="little"))
+    )
+    buffers = [bitmap, pa.py_buffer(np.ascontiguousarray(values))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 

@@ -145,6 +145,14 @@ class Model(NamedTuple):
             rows = Rows(matrix, weights, spherical=self.metric == "cosine")
             return -rows.inertia(centers, rows.nearest(centers))
 
+    @default_environment
+    def own_distances(self, X: Matrix, labels: Labels) -> Floating:
+        """From each row of a checked array, if it has any, to the center of its label."""
+        if not len(labels):
+            return self._roots(np.empty(0), X)
+        rows = Rows(self.prepare(X), spherical=self.metric == "cosine")
+        return self._roots(rows.sq_dists(self.checked_centers(X.shape[1]), labels), X)
+
     def prepare(self, X: Data) -> Matrix:
         """All rows at once, in the units of the centers."""
         if reading.is_files(X):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 
@@ -24,6 +25,12 @@ def run(line, code=0):
 
 def names_here():
     return sorted(path.name for path in Path().iterdir())
+
+
+def read_labels(path):
+    if (suffix := Path(path).suffix) == ".csv":
+        return pd.read_csv(path, engine="pyarrow")
+    return pd.read_parquet(path) if suffix == ".parquet" else pd.DataFrame(np.load(path))
 
 
 def summary(line):

@@ -189,3 +189,12 @@ def test_a_fit_waits_for_neither_scikit_learn_nor_scipy():
             "import sys; sys.modules.update(sklearn=None, scipy=None)",
         )
         assert process.communicate(timeout=60)[1] == "" and process.returncode == 0
+
+
+@pytest.mark.parametrize(("flag", "algorithm"), [("", "lloyd"), ("--algorithm fast", "fast")])
+def test_algorithm(flag, algorithm):
+    assert summary(f"fit in.csv -k 3 --model m.npz {flag}")["algorithm"] == algorithm
+    expected = kmeansx.KMeans(3, algorithm=algorithm, random_state=0).fit(NUMBERS)
+    model = kmeansx.load("m.npz")
+    assert model.algorithm == algorithm
+    np.testing.assert_array_equal(model.cluster_centers_, expected.cluster_centers_)

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import kmeansx
 from kmeansx._command.main import command
+from tests.command.common import read_labels
 from tests.dask.common import frame
 from tests.support.data import blobs
 
@@ -104,3 +105,15 @@ def test_refusals(run, line, message):
 def test_workers_that_lack_the_files(run, monkeypatch):
     monkeypatch.setattr(os, "R_OK", os.X_OK)  # which nobody has on these files
     assert "The workers need the same paths" in run(FIT, code=1).stderr
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "npy"])
+def test_distances(run, suffix):
+    table = TABLE.astype(dict.fromkeys(["x0", "x1", "x2", "same"], "f4"))
+    table.iloc[[30, *range(450, 650)], 1] = np.nan  # also a whole block
+    write(table)
+    run(f"{FIT} --scale --skip-bad --distances --labels there.{suffix} --model m.npz")
+    run(f"predict m.npz data --skip-bad --distances --labels here.{suffix}", where="")
+    found = pd.concat(map(read_labels, sorted(Path(f"there.{suffix}").iterdir())))
+    assert found.reset_index(drop=True).equals(read_labels(f"here.{suffix}"))
+    assert found["distance"].isna().sum() == 201
