@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from kmeansx._input import frames, reading
 from kmeansx._input.arrays import to_matrix
 from kmeansx._input.parameters import check_parameters
+from kmeansx._input.tensors import is_tensor, viewed
 from kmeansx._model import file
 from kmeansx._model.dataset import Dataset, open_dataset
 from kmeansx._model.fitting import fit
@@ -302,6 +303,8 @@ class BaseKMeans(
         is_array = type(X) is np.ndarray and X.shape[1:] == (width,)
         if is_array and (names is None or frames.are_of_one_vector(names)):
             return X
+        if is_tensor(X):
+            return self._checked(viewed(X, "X"))
         if not (reading.is_files(X) or frames.vector_columns(X)):  # those go by name
             if not hasattr(X, "columns") and getattr(X, "ndim", None) != 2:
                 return self._checked(to_matrix(X, self._kind))

@@ -13,6 +13,7 @@ from kmeansx._environment import default_environment
 from kmeansx._input import frames
 from kmeansx._input.reading import is_files
 from kmeansx._input.sparse import check_array, issparse, to_csr
+from kmeansx._input.tensors import is_tensor, viewed
 from kmeansx._typing import CORE_DTYPES, Data, Doubles, Matrix
 
 #: The screen's error bounds hold up to this width.
@@ -43,6 +44,8 @@ def to_matrix(X: Data, estimator: str | None = None) -> Matrix:
             return to_matrix(np.asarray(X), estimator)
         if issparse(X):
             return to_csr(X, estimator)
+        if is_tensor(X):
+            return to_matrix(viewed(X, "X"), estimator)
         if frames.has_one_float_dtype(X):
             return to_matrix(X.to_numpy(), estimator)
         refuse_masked(X, "X")
@@ -85,6 +88,7 @@ def convert(X: Data, estimator: str | None) -> Matrix:
 
 def read_weights(values: Any, first_row: int = 0) -> Doubles:
     """The weights of some rows, which may all be zero."""
+    values = viewed(values, "sample_weight")
     is_ready = type(values) is np.ndarray and values.dtype == np.float64 and values.ndim == 1
     if not (is_ready and len(values) and np.isfinite(values).all()):  # these checks are slow
         refuse_masked(values, "sample_weight")

@@ -9,12 +9,14 @@ from kmeansx import _core
 from kmeansx._engine.rows import Rows
 from kmeansx._input.arrays import check_values, is_plain, refuse_masked, to_matrix
 from kmeansx._input.sparse import check_array, issparse
+from kmeansx._input.tensors import viewed
 from kmeansx._typing import Doubles, Floating, Labels, Matrix
 
 
 def to_centers(centers: Any, name: str) -> Doubles:
     """As float64. They may share memory with the input."""
     if type(centers) is not np.ndarray or centers.ndim != 2 or centers.dtype.kind != "f":
+        centers = viewed(centers, name)
         refuse_masked(centers, name)
         centers = centers.toarray() if issparse(centers) else centers
         centers = check_array(centers, dtype=np.float64, input_name=name)
@@ -30,7 +32,8 @@ def largest_size(values: Doubles) -> float:
 
 
 def output_dtype(centers: Any) -> type:
-    return np.float32 if np.asarray(centers).dtype == np.float32 else np.float64
+    dtype = np.asarray(viewed(centers, "cluster_centers_")).dtype
+    return np.float32 if dtype == np.float32 else np.float64
 
 
 def unit_slack(dtype: type) -> float:

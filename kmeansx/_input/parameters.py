@@ -12,6 +12,7 @@ from numpy.random.bit_generator import ISeedSequence
 
 from kmeansx._input.budget import to_bytes
 from kmeansx._input.sparse import issparse
+from kmeansx._input.tensors import is_tensor
 from kmeansx._typing import Seed
 
 
@@ -46,7 +47,7 @@ def instance_of(name: str, kind: Any) -> Option:
 
 
 def is_array_like(value: Any) -> bool:
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) or is_tensor(value):
         return True
     is_sized = any(hasattr(value, name) for name in ("__len__", "shape", "__array__"))
     return is_sized and not np.isscalar(value) and not issparse(value)

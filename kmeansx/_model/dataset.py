@@ -12,6 +12,7 @@ from kmeansx._input import frames, reading
 from kmeansx._input.arrays import checked_block, to_matrix, to_weights
 from kmeansx._input.budget import has_budget, is_large, to_budget
 from kmeansx._input.shuffles import check_lined_up
+from kmeansx._input.tensors import viewed
 from kmeansx._model.model import Model
 from kmeansx._model.scaling import Scaling
 from kmeansx._model.settings import Settings
@@ -75,4 +76,4 @@ def open_dataset(X: Data, sample_weight: Any, settings: Settings) -> Dataset:
     if places := frames.vector_columns(X):
         X, names = frames.vectors_to_fit(X, places)
         return Dataset(X, sample_weight, names)
-    return Dataset(X, sample_weight, frames.column_names(X))
+    return Dataset(viewed(X, "X"), sample_weight, frames.column_names(X))

@@ -23,6 +23,7 @@ from kmeansx._input.centers import (
 )
 from kmeansx._input.parameters import check_neighbor_count
 from kmeansx._input.shuffles import check_lined_up
+from kmeansx._input.tensors import viewed
 from kmeansx._model.scaling import Scaling
 from kmeansx._typing import Data, Doubles, Floating, Labels, Matrix
 
@@ -136,7 +137,7 @@ class Model(NamedTuple):
         self, X: Data, sample_weight: Any = None, resources: Resources = DEFAULT_RESOURCES
     ) -> float:
         if (parts := self._parts(X, resources)) is not None:
-            return math.fsum(self._scores(parts, sample_weight))
+            return math.fsum(self._scores(parts, viewed(sample_weight, "sample_weight")))
         check_lined_up(X, sample_weight, "sample_weight")
         matrix = self.prepare(X)
         centers = self.checked_centers(matrix.shape[1])
