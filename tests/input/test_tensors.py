@@ -1,7 +1,5 @@
 """Arrays of other libraries are read as NumPy's views of them."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 
@@ -9,6 +7,7 @@ from kmeansx import KMeans, MiniBatchKMeans, kmeans_plusplus
 from tests.estimators.common import each_estimator, model_bytes
 from tests.support.data import blobs, rng
 from tests.support.marks import each
+from tests.support.memory import peak_bytes
 
 X, WEIGHTS = blobs(300, 5, dtype="f4"), rng(0).random(300, "f4")
 
@@ -47,7 +46,13 @@ class Interface:
 
 class DLPack:
     def __init__(self, values):
-        self.__dlpack__, self.__dlpack_device__ = values.__dlpack__, values.__dlpack_device__
+        self.values = values
+
+    def __dlpack__(self, **options):
+        return self.values.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.values.__dlpack_device__()
 
 
 VIEWS = {
@@ -66,14 +71,6 @@ def results(model, wrap, rows):
     if isinstance(model, MiniBatchKMeans):
         model.partial_fit(rows, sample_weight=weights)
     return model_bytes(model), [(a.dtype, a.tobytes()) for a in map(np.asarray, found)]
-
-
-def peak_bytes(method, rows):
-    tracemalloc.start()
-    method(rows)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 @each(VIEWS)

@@ -1,7 +1,5 @@
 """nearest: each row's nearest centers, and its distances to them."""
 
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +11,7 @@ from kmeansx import BisectingKMeans, KMeans, reference
 from tests.estimators.common import each_estimator, tieless
 from tests.support.data import blobs, rng
 from tests.support.marks import both_floats
+from tests.support.memory import peak_bytes
 
 X = tieless(d=11)
 
@@ -102,12 +101,8 @@ def test_scaling():
 def test_results_beyond_the_memory_go_to_disk(tmp_path):
     rows = blobs(30_000, 2, dtype="f4")
     model = with_centers(rows[:40], memory="1MB", scratch=tmp_path)
-    model.nearest(rows[:20_000])  # which imports what it needs
-    tracemalloc.start()
     found = model.nearest(rows, 40)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 2 * 10**6 < found[0].nbytes
+    assert peak_bytes(model.nearest, rows, 40) < 2 * 10**6 < found[0].nbytes
     assert_same(found, reference.nearest(rows, rows[:40], 40))
 
 
