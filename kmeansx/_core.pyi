@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,11 +92,38 @@ def seed(
     chosen: _Longs,
 ) -> None: ...
 def transform(X: Matrix, centers: _Doubles, dists: _Floats | _Doubles) -> None: ...
-def shortlist(
-    X: Matrix, centers: _Doubles, scales: _Doubles, dists: _Floats | _Doubles, shortlists: _Ints
+def neighbors(
+    X: Matrix,
+    plan: tuple[int, ...],
+    centers: _Doubles,
+    indices: _Ints,
+    dists: _Floats | _Doubles,
 ) -> None: ...
-def hartigan(
-    X: Matrix, k: int, spherical: bool, labels: _Ints, shortlists: _Ints, max_sweeps: int
+def sketch(X: Matrix, precision: int, spherical: bool, state: State) -> float: ...
+
+class _Partition(Protocol):
+    sketch: State
+    spherical: bool
+    labels: _Ints
+    means: _Floats
+    weights: _Doubles
+
+def recenter(X: Matrix, clusters: _Partition) -> None: ...
+def survey(X: Matrix, clusters: _Partition, rows: _Ints, lists: _Ints) -> None: ...
+def sweep(
+    X: Matrix,
+    clusters: _Partition,
+    boldness: _Doubles,
+    momentum: float,
+    n_batches: int,
+    seed: int,
+    neighbors: _Ints,
+    shortlists: _Ints,
+    figures: _Doubles,
+    heirs: _Ints,
+) -> None: ...
+def find_splits(
+    X: Matrix, clusters: _Partition, sides: NDArray[np.uint8], figures: _Doubles
 ) -> None: ...
 def swap(
     X: Matrix, k: int, spherical: bool, labels: _Ints, seed: int, patience: int, max_work: float

@@ -1,10 +1,11 @@
 """Shows a fit as it goes: as bars on stderr or in a notebook, or as lines for `verbose`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from kmeansx._engine.lloyd import Iteration, Lloyd
+from kmeansx._engine.search.fast import FastRun, Round
 from kmeansx._extras import require
 from kmeansx._typing import Tick
 
@@ -48,6 +49,18 @@ def with_bar(lloyd: Lloyd) -> Iterator[Iteration]:
                 bar.total = step.number
             bar.update()
             yield step
+
+
+def watched_rounds(run: FastRun, verbose: int, progress: bool) -> Iterator[Round]:
+    """How many there will be is not known."""
+    with open_bar("Searching", unit=" rounds") if progress else nullcontext() as bar:
+        for taken in run:
+            if bar is not None:
+                bar.set_postfix_str(f"inertia about {taken.inertia:.5g}", refresh=False)
+                bar.update()
+            if verbose:
+                print(f"Round {taken.number}, inertia about {taken.inertia:.6g}.")
+            yield taken
 
 
 def report_step(lloyd: Lloyd, step: Iteration) -> None:

@@ -255,21 +255,72 @@ def transform(Matrix X, const double[:, ::1] centers, floating[:, ::1] dists):
         check(kernels.transform(&X.rows, &centers[0, 0], k, floating is float, &dists[0, 0]))
 
 
-def shortlist(Matrix X, const double[:, ::1] centers, const double[::1] scales,
-              floating[:, ::1] dists, int32_t[:, ::1] shortlists):
+def neighbors(Matrix X, plan, const double[:, ::1] centers, int32_t[:, ::1] indices,
+              floating[:, ::1] dists):
+    """`dists` may have no columns."""
     cdef int64_t k = X.count(centers)
-    assert 0 < shortlists.shape[1] <= k
+    cdef State screen = State()
+    cdef kx_neighbors task = kx_neighbors(
+        to_plan(plan), &screen.state, indices.shape[1], &indices[0, 0], NULL, floating is float)
+    if dists.shape[1]:
+        task.dists = &dists[0, 0]
+    assert 0 < task.n <= k
     with nogil:
-        check(kernels.shortlist(&X.rows, &centers[0, 0], k, &scales[0], floating is float,
-                                &dists[0, 0], shortlists.shape[1], &shortlists[0, 0]))
+        check(kernels.neighbors(&X.rows, &centers[0, 0], k, &task))
 
 
-def hartigan(Matrix X, int64_t k, bint spherical, int32_t[::1] labels,
-             const int32_t[:, ::1] shortlists, int64_t max_sweeps):
-    cdef kx_clustering clustering = kx_clustering(k, spherical, &labels[0])
+def sketch(Matrix X, kx_precision precision, bint spherical, State state not None):
+    cdef double scale
     with nogil:
-        check(kernels.hartigan(
-            &X.rows, &clustering, &shortlists[0, 0], shortlists.shape[1], max_sweeps))
+        check(kernels.sketch(&X.rows, precision, spherical, &state.state, &scale))
+    return scale
+
+
+cdef kx_partition to_partition(Matrix X, clusters) except *:
+    """`clusters` has the fields as attributes, and keeps them alive."""
+    cdef State sketch = <State?>clusters.sketch
+    cdef int32_t[::1] labels = clusters.labels
+    cdef float[:, ::1] means = clusters.means
+    cdef double[::1] weights = clusters.weights
+    assert labels.shape[0] <= X.rows.n and labels.shape[0] < 2**30 and means.shape[1] == X.rows.d
+    assert weights.shape[0] == means.shape[0]
+    return kx_partition(&sketch.state, labels.shape[0], means.shape[0], clusters.spherical,
+                        &labels[0], &means[0, 0], &weights[0])
+
+
+def recenter(Matrix X, clusters):
+    cdef kx_partition partition = to_partition(X, clusters)
+    with nogil:
+        check(kernels.recenter(&X.rows, &partition))
+
+
+def survey(Matrix X, clusters, const int32_t[::1] rows, int32_t[:, ::1] lists):
+    cdef kx_partition partition = to_partition(X, clusters)
+    cdef kx_survey task = kx_survey(&rows[0], rows.shape[0], lists.shape[1], &lists[0, 0])
+    with nogil:
+        check(kernels.survey(&X.rows, &partition, &task))
+
+
+def sweep(Matrix X, clusters, const double[::1] boldness, double momentum, int64_t n_batches,
+          uint64_t seed, const int32_t[:, ::1] neighbors, const int32_t[:, ::1] shortlists,
+          double[:, ::1] figures, int32_t[::1] heirs):
+    """`figures` gets the scatters, and then the losses."""
+    cdef kx_partition partition = to_partition(X, clusters)
+    cdef kx_sweeps task = kx_sweeps(
+        boldness.shape[0], n_batches, &boldness[0], momentum, seed, &neighbors[0, 0],
+        &shortlists[0, 0], neighbors.shape[1], shortlists.shape[1], &figures[0, 0], &figures[1, 0],
+        &heirs[0])
+    with nogil:
+        check(kernels.sweep(&X.rows, &partition, &task))
+
+
+def find_splits(Matrix X, clusters, unsigned char[::1] sides, double[:, ::1] figures):
+    """`figures` gets the gains, the scatters and the blurs."""
+    cdef kx_partition partition = to_partition(X, clusters)
+    cdef kx_splits splits = kx_splits(
+        <bool *>&sides[0], &figures[0, 0], &figures[1, 0], &figures[2, 0])
+    with nogil:
+        check(kernels.find_splits(&X.rows, &partition, &splits))
 
 
 def swap(Matrix X, int64_t k, bint spherical, int32_t[::1] labels, uint64_t seed,

@@ -12,6 +12,7 @@
 /* The limits of one tree of boxes. */
 #define KX_MAX_BOXED_COLUMNS 4
 #define KX_MAX_TREE_ROWS 65536
+#define KX_MAX_SHORTLIST 16
 
 typedef enum {
     KX_OK,
@@ -102,6 +103,16 @@ typedef struct {
     int64_t *chosen; /* [k] rows; the caller sets the first */
 } kx_seeding;
 
+/* Each row's n nearest centers: the nearest first, and the lowest index on ties. */
+typedef struct {
+    kx_plan plan;
+    kx_state *screen; /* a new one */
+    int64_t n;
+    int32_t *centers; /* [rows][n] */
+    void *dists;      /* likewise, as floats or doubles; NULL if they are not wanted */
+    bool as_float;
+} kx_neighbors;
+
 /* Mini-batch centers. */
 typedef struct {
     int64_t k;
@@ -124,6 +135,43 @@ typedef struct {
     bool spherical; /* the rows have unit length, and so must the centers */
     int32_t *labels;
 } kx_clustering;
+
+/* Clusters of sketched rows, in the sketch's units. All rounds, but alike on every CPU. */
+typedef struct {
+    kx_state *sketch;
+    int64_t n, k;    /* it covers the first n rows */
+    bool spherical;  /* the rows have unit length, and so must the centers */
+    int32_t *labels; /* [n]; -1 for a row that is in no cluster */
+    float *means;    /* [k][d]; an empty cluster keeps its own */
+    double *weights; /* [k] */
+} kx_partition;
+
+typedef struct {
+    const int32_t *rows;
+    int64_t count, length; /* which is 1 for sparse rows */
+    int32_t *lists;        /* [count][length] */
+} kx_survey;
+
+typedef struct {
+    int64_t count, n_batches;
+    const double *boldness; /* [count]; 1 for the moves that pay. See kernels/search/prices.h */
+    double momentum;        /* the share of a sweep's step by which dense centers then run ahead */
+    uint64_t seed;
+    /* Where a dense row may go: [k][n_neighbors] for its cluster, and [n][length] for itself. */
+    const int32_t *neighbors, *shortlists;
+    int64_t n_neighbors, shortlist_length;
+    /* [k] results, as the last sweep found the rows: each cluster's share of the inertia, and what
+     * would be added to that if its rows went to their second choices, at that sweep's prices. */
+    double *scatters, *losses;
+    int32_t *heirs; /* [k] the second choice of many of them */
+} kx_sweeps;
+
+typedef struct {
+    bool *sides;      /* [n] which rows would leave */
+    double *gains;    /* [k] by how much the inertia would fall; 0 if the rows are all the same */
+    double *scatters; /* [k] about the means */
+    double *blurs;    /* [k] how much of that the sketch's errors could make */
+} kx_splits;
 
 /* A random search ends after `patience` failures in a row, or `max_work` distances. */
 typedef struct {
@@ -177,14 +225,20 @@ typedef struct {
     /* All n * k distances, as floats or doubles. */
     kx_status (*transform)(const kx_rows *rows, const double *centers, int64_t k, bool as_float,
                            void *dists);
-    /* Each row's `length` nearest centers, in index order, given `transform`'s distances. These
-     * count times their center's scale, which is from 1/2 to 1. */
-    kx_status (*shortlist)(const kx_rows *rows, const double *centers, int64_t k,
-                           const double *scales, bool as_float, const void *dists, int64_t length,
-                           int32_t *shortlists);
-    /* Moves single rows to clusters on their shortlists, while that lowers the inertia. */
-    kx_status (*hartigan)(const kx_rows *rows, const kx_clustering *clustering,
-                          const int32_t *shortlists, int64_t length, int64_t max_sweeps);
+    kx_status (*neighbors)(const kx_rows *rows, const double *centers, int64_t k,
+                           const kx_neighbors *task);
+    /* Makes a new state the rough copy of the rows that a search works on. */
+    kx_status (*sketch)(const kx_rows *rows, kx_precision precision, bool spherical,
+                        kx_state *state, double *scale);
+    /* Sets the means and weights from the labels. */
+    kx_status (*recenter)(const kx_rows *rows, const kx_partition *partition);
+    /* Lists near centers for some rows, the nearest first. */
+    kx_status (*survey)(const kx_rows *rows, const kx_partition *partition, const kx_survey *task);
+    /* In each sweep, each row may move to another cluster. None is left empty. For k > 1. */
+    kx_status (*sweep)(const kx_rows *rows, const kx_partition *partition, const kx_sweeps *task);
+    /* Proposes a split of each cluster. */
+    kx_status (*find_splits)(const kx_rows *rows, const kx_partition *partition,
+                             const kx_splits *splits);
     /* Moves whole clusters elsewhere, while that lowers the inertia. For dense rows and k > 1. */
     kx_status (*swap)(const kx_rows *rows, const kx_clustering *clustering, kx_search search);
     /* The runs of rising values with the least scatter, if each run adds the penalty to it. */

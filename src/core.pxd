@@ -93,6 +93,45 @@ cdef extern from "core.h" nogil:
         bool spherical
         int32_t *labels
 
+    ctypedef struct kx_neighbors:
+        kx_plan plan
+        kx_state *screen
+        int64_t n
+        int32_t *centers
+        void *dists
+        bool as_float
+
+    ctypedef struct kx_partition:
+        kx_state *sketch
+        int64_t n, k
+        bool spherical
+        int32_t *labels
+        float *means
+        double *weights
+
+    ctypedef struct kx_survey:
+        const int32_t *rows
+        int64_t count, length
+        int32_t *lists
+
+    ctypedef struct kx_sweeps:
+        int64_t count, n_batches
+        const double *boldness
+        double momentum
+        uint64_t seed
+        const int32_t *neighbors
+        const int32_t *shortlists
+        int64_t n_neighbors, shortlist_length
+        double *scatters
+        double *losses
+        int32_t *heirs
+
+    ctypedef struct kx_splits:
+        bool *sides
+        double *gains
+        double *scatters
+        double *blurs
+
     ctypedef struct kx_search:
         uint64_t seed
         int64_t patience
@@ -124,10 +163,12 @@ cdef extern from "core.h" nogil:
         kx_status absorb(const kx_rows *, double, const int32_t *, const kx_running_means *) nogil
         kx_status seed(const kx_rows *, int64_t, const kx_seeding *) nogil
         kx_status transform(const kx_rows *, const double *, int64_t, bool, void *) nogil
-        kx_status shortlist(const kx_rows *, const double *, int64_t, const double *, bool,
-                            const void *, int64_t, int32_t *) nogil
-        kx_status hartigan(const kx_rows *, const kx_clustering *, const int32_t *, int64_t,
-                           int64_t) nogil
+        kx_status neighbors(const kx_rows *, const double *, int64_t, const kx_neighbors *) nogil
+        kx_status sketch(const kx_rows *, kx_precision, bool, kx_state *, double *) nogil
+        kx_status recenter(const kx_rows *, const kx_partition *) nogil
+        kx_status survey(const kx_rows *, const kx_partition *, const kx_survey *) nogil
+        kx_status sweep(const kx_rows *, const kx_partition *, const kx_sweeps *) nogil
+        kx_status find_splits(const kx_rows *, const kx_partition *, const kx_splits *) nogil
         kx_status swap(const kx_rows *, const kx_clustering *, kx_search) nogil
         kx_status segment(const double *, const double *, int64_t, double, kx_segments *) nogil
         kx_status pair_sparse(const kx_rows *, const kx_rows *, const kx_rows *, double *) nogil

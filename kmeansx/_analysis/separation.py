@@ -121,7 +121,7 @@ class Valleys:
         merger, members = AllPairs(means, totals), members_of(labels, len(means))
         apart, total = np.where(owners == owners[:, None], 0, np.inf), totals.sum()
         for _ in range(len(means) - len(np.unique(owners))):
-            a, b = merger.cheapest(merger.added_scatter(merger.gaps) + apart)
+            a, b = merger.cheapest(merger.added_scatter() + apart)
             sizes = len(members[a]), len(members[b])
             both = members[a] = np.concatenate([members[a], members[b]])
             if min(sizes) >= MIN_ROWS:

@@ -79,7 +79,7 @@ class Sweep:
         center_cost = (d + 1) * math.log(n) / (2 * n)
         start, loss, least = self.spare.centers, 0.0, math.inf  # losses are per row
         for k in range(len(start) - 1, self.ks[0] - 1, -1) if scatter else ():
-            added = merger.added_scatter(merger.gaps)
+            added = merger.added_scatter()
             own, joint = entr(merger.weights), entr(merger.weights + merger.weights[:, None])
             with np.errstate(over="ignore"):  # a merge saves some entropy of the labels
                 costs = d / 2 * np.log1p(added / scatter) - (own + own[:, None] - joint)
@@ -93,7 +93,7 @@ class Sweep:
         return self._run_lloyd(start, self.max_iter)._replace(labels=None)
 
     def refined(self, fit: Result) -> Result:
-        fit = refine(self.source, self.labelled(fit), self.max_iter, self.random)
+        fit = refine(self.source, self.labelled(fit), self.random)
         return fit._replace(labels=None)
 
     def labelled(self, fit: Result) -> Result:
@@ -116,7 +116,7 @@ class Sweep:
     def _merge_to(self, k: int, fit: Result) -> Result:
         merger = self._merger(fit)
         for _ in range(len(fit.centers) - k):
-            merger.merge(*merger.cheapest(merger.added_scatter(merger.gaps)))
+            merger.merge(*merger.cheapest(merger.added_scatter()))
         return self._run_lloyd(merger.centers[merger.is_left], self.max_iter)
 
     def _merger(self, fit: Result) -> AllPairs:

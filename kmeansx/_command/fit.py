@@ -54,7 +54,7 @@ def fit_files(options: Options, settings: Settings, backend: Backend) -> None:
     dataset = backend.load(selection, start.scaling if start else None)
     metric = options.metric or (start.metric if start else "euclidean")
     settings = backend.adapt(settings._replace(metric=metric), dataset)
-    init = settings.init
+    init = "splits" if settings.grows_start else settings.init
     if start:
         settings = starting_from(start, settings, dataset.scaling)
     if (n := len(dataset.X)) < (k := settings.n_clusters):
@@ -74,7 +74,7 @@ def fit_files(options: Options, settings: Settings, backend: Backend) -> None:
         if options.plot:
             picture.draw(options.plot, model, dataset.X, selection.features)
     except KeyboardInterrupt as interrupt:
-        if fitting.centers is not None:
+        if fitting.latest is not None:
             latest = Fit(fitting.latest_model(), None, None)
             interrupt.add_note(rescue(latest, settings, options))
         raise

@@ -76,7 +76,8 @@ def as_text(summary: Summary, features: Sequence[str]) -> str:
         notes = [summary["metric"], *(["scaled columns"] if summary["scaled"] else [])]
         ending = "" if summary["iterations"] < summary["max_iter"] else " (the limit)"
         lines += line("Inertia", f"{summary['inertia']:.8g} ({', '.join(notes)})")
-        lines += line("Iterations", f"{summary['iterations']}{ending}, from {summary['init']}")
+        title = "Rounds" if summary["algorithm"] == "fast" else "Iterations"
+        lines += line(title, f"{summary['iterations']}{ending}, from {summary['init']}")
     return "\n".join(lines + line("Time", f"{summary['seconds']:.2f} s"))
 
 

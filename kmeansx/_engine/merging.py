@@ -3,7 +3,7 @@
 import numpy as np
 
 from kmeansx._engine.rows import Rows
-from kmeansx._typing import Doubles, Labels
+from kmeansx._typing import Doubles
 
 
 def sq_gaps(centers: Doubles) -> Doubles:
@@ -14,41 +14,29 @@ def sq_gaps(centers: Doubles) -> Doubles:
     return gaps
 
 
-class Clusters:
-    """Known by their centers and weights. Those that were merged into others are not left."""
-
-    def __init__(self, centers: Doubles, weights: Doubles) -> None:
-        self.centers, self.weights = centers.copy(), weights.astype(np.float64)
-        self.is_left = np.ones(len(weights), bool)
-        self.rows = Rows(self.centers)  # a view, which follows the merges
-
-    def added_scatter(self, sq_gaps: Doubles, partners: Labels | None = None) -> Doubles:
-        """For each cluster and each of its partners; by default, all."""
-        own, others = self.weights[:, None], self.weights[... if partners is None else partners]
-        costs: Doubles = sq_gaps * own * (others / np.where(own + others > 0, own + others, 1))
-        return costs
-
-    def merge(self, kept: int, gone: int) -> None:
-        centers, weights = self.centers, self.weights
-        weights[kept] += weights[gone]
-        share = weights[gone] / (weights[kept] or 1)
-        centers[kept] += (centers[gone] - centers[kept]) * share
-        self.is_left[gone] = False
-
-
-class AllPairs(Clusters):
-    """Keeps every gap up to date, to merge one pair at a time. Its weights add up to 1."""
+class AllPairs:
+    """Clusters that are merged one pair at a time. Their weights add up to 1."""
 
     def __init__(self, centers: Doubles, totals: Doubles) -> None:
-        super().__init__(centers, np.maximum(totals / totals.sum(), 1e-300))
+        self.centers, self.weights = centers.copy(), np.maximum(totals / totals.sum(), 1e-300)
+        self.is_left = np.ones(len(totals), bool)  # not merged into another
+        self.rows = Rows(self.centers)  # a view, which follows the merges
         self.gaps = sq_gaps(centers)
+
+    def added_scatter(self) -> Doubles:
+        own, others = self.weights[:, None], self.weights
+        costs: Doubles = self.gaps * own * (others / (own + others))
+        return costs
 
     def cheapest(self, costs: Doubles) -> tuple[int, int]:
         first, second = sorted(divmod(int(costs.argmin()), len(costs)))
         return first, second
 
     def merge(self, kept: int, gone: int) -> None:
-        super().merge(kept, gone)
-        gaps = np.where(self.is_left, self.rows.sq_dists_from(self.centers[kept]), np.inf)
+        centers, weights = self.centers, self.weights
+        weights[kept] += weights[gone]
+        centers[kept] += (centers[gone] - centers[kept]) * (weights[gone] / weights[kept])
+        self.is_left[gone] = False
+        gaps = np.where(self.is_left, self.rows.sq_dists_from(centers[kept]), np.inf)
         self.gaps[kept] = self.gaps[:, kept] = gaps
         self.gaps[gone] = self.gaps[:, gone] = self.gaps[kept, kept] = np.inf

@@ -48,11 +48,16 @@ def approach(rows: Rows, state: Nearest | None, points: Doubles, n_earlier: int)
     return Nearest(sq_dists, owners)
 
 
+def uniforms(block: Block, seed: int) -> Doubles:
+    """From [0, 1), one for each row. It depends on the row's number alone."""
+    stream = PCG64(seed)
+    stream.advance(block.first)
+    return Generator(stream).random(block.rows.shape[0])
+
+
 def draw(block: Block, state: Nearest | None, count: int, seed: int) -> FarRows:
     """The block's rows of highest priority. Without a state, weight alone counts."""
-    rows, stream = block.rows, PCG64(seed)
-    stream.advance(block.first)
-    priorities = Generator(stream).random(rows.shape[0])
+    rows, priorities = block.rows, uniforms(block, seed)
     np.subtract(1, priorities, out=priorities)
     np.divide(1 if rows.weights is None else rows.weights, priorities, out=priorities)
     if state is not None:

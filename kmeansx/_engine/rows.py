@@ -1,6 +1,8 @@
 """Prepared rows: X as the core reads it, with what all passes over it share."""
 
+import copy
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,10 @@ from kmeansx import _core
 from kmeansx._engine.summary import SMALLEST_SCALE, Summary
 from kmeansx._engine.tuning import Plan, choose_plan
 from kmeansx._typing import Doubles, Floating, Indices, Labels, Matrix
+
+#: For the one nearest center, the kernel for neighbors is the faster from this many centers
+#: on, unless rows have as few columns as this.
+MANY_CENTERS, FEW_COLUMNS = 1000, 32
 
 
 def weight_exponent(heaviest: float) -> int:
@@ -135,6 +141,15 @@ class Rows:
         part.core = part._open()
         return part
 
+    def reweighted(self, weights: Doubles) -> "Rows":
+        """With other weights, on the scale of `self.weights`."""
+        rows, exponent = copy.copy(self), weight_exponent(weights.max())
+        vars(rows).pop("summary", None)
+        rows.exponent = min(self.exponent + exponent, sys.float_info.max_exp - 1)
+        rows.weights = np.ldexp(weights, -exponent)
+        rows.core = rows._open()
+        return rows
+
     def _values(self, indices: Indices | slice) -> Matrix:
         return self.whole[indices if self.picks is None else self.picks[indices]]
 
@@ -149,20 +164,28 @@ class Rows:
 
     def nearest(self, centers: Doubles) -> Labels:
         """Each row's nearest center, in a pass that keeps nothing."""
+        if len(centers) >= MANY_CENTERS and self.shape[1] > FEW_COLUMNS and not self.is_sparse:
+            return self.neighbors(centers, 1)[1].ravel()
         labels = np.empty(self.shape[0], np.int32)
         plan = self.plan(len(centers), _core.ONE_PASS)
         _core.assign(self.core, plan, _core.State(), centers, labels)
         return labels
 
-    def neighbors(self, centers: Doubles, count: int) -> tuple[Doubles, Labels]:
-        """The exact squared distances to each row's nearest centers, and their numbers.
+    def neighbors(
+        self, centers: Doubles, count: int, dtype: type | None = None
+    ) -> tuple[Floating, Labels]:
+        """The distances to each row's nearest centers, given a dtype, and their numbers.
 
         The nearest comes first, and the lowest number on ties.
         """
-        sq_dists = np.column_stack([self.sq_dists_from(center) for center in centers])
-        _core.summarize(self.core, np.empty(self.shape[1]))  # raises for a bad value
-        order = sq_dists.argsort(axis=1, kind="stable")[:, :count]
-        return np.take_along_axis(sq_dists, order, axis=1), order.astype(np.int32)
+        n = self.shape[0]
+        if count == 1 and dtype and self.shape[1] <= FEW_COLUMNS:
+            sq_dists = self.sq_dists(centers, labels := self.nearest(centers))
+            return np.sqrt(sq_dists).astype(dtype, copy=False)[:, None], labels[:, None]
+        dists: Floating = np.empty((n, count if dtype else 0), dtype)
+        indices, plan = np.empty((n, count), np.int32), self.plan(len(centers), _core.ONE_PASS)
+        _core.neighbors(self.core, plan, centers, indices, dists)
+        return dists, indices
 
     def inertia(self, centers: Doubles, labels: Labels) -> float:
         high, low = _core.measure(self.core, centers, labels)

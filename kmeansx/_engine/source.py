@@ -99,6 +99,9 @@ class Source(Protocol):
     ) -> tuple[Any, T]:
         """As `fold`, for a task that first returns a new state. It uses up `states`."""
 
+    def labels(self, states: Any) -> Any:
+        """The `labels` of all the states, end to end."""
+
     def same_partition(self, labels: Any, others: Any, k: int) -> bool:
         """Whether `others` is `labels` with the clusters renumbered."""
 
@@ -108,6 +111,12 @@ def farthest_rows(rows: Rows, centers: Doubles, labels: Labels, count: int) -> F
     if rows.weights is not None:
         sq_dists[rows.weights == 0] = -1
     return highest_rows(sq_dists, labels, count, above=-1)
+
+
+def farthest_in(block: Block, state: Any, centers: Doubles, count: int) -> FarRows:
+    """By the `labels` of the state."""
+    far = farthest_rows(block.rows, centers, state.labels, count)
+    return far._replace(indices=far.indices + block.first)
 
 
 def highest_rows(scores: Doubles, labels: Labels, count: int, above: float) -> FarRows:
@@ -180,6 +189,9 @@ class MemorySource:
         self, task: Callable[[Block, Any], tuple[Any, T]], merge: Merge[T], states: Any = None
     ) -> tuple[Any, T]:
         return task(Block(self.rows, 0), states)
+
+    def labels(self, states: Any) -> Any:
+        return states.labels
 
     def same_partition(self, labels: Labels, others: Labels, k: int) -> bool:
         return is_renumbering(lambda: [(labels, others)], k)

@@ -20,7 +20,7 @@ from kmeansx._typing import Seed
 
 @public
 class KMeans(BaseKMeans):
-    """K-means clustering by Lloyd's algorithm, with exact and reproducible results.
+    """K-means clustering, with exact and reproducible results.
 
     Parameters
     ----------
@@ -40,18 +40,22 @@ class KMeans(BaseKMeans):
         How many starts to try; the lowest inertia wins. ``"auto"`` is 10 for
         ``"random"``, ``"uniform"`` or a callable, and otherwise 1.
     max_iter : int, default=300
-        The most iterations from one start.
+        The most iterations from one start; for ``"fast"``, the most rounds.
     tol : float, default=1e-4
         Stop when the summed squared movement of the centers is at most this, times
-        the mean variance of the columns.
+        the mean variance of the columns. ``"fast"`` stops when a round lowers the
+        inertia by less than a share of ``15 * tol``.
     verbose : int, default=0
         Print the inertia at each iteration.
     random_state : int, RandomState, Generator or None, default=None
         The source of the starts. An int draws what it draws in scikit-learn.
     copy_x : bool, default=True
         Has no effect: X is never written to.
-    algorithm : {"lloyd", "elkan"}, default="lloyd"
-        Has no effect: both names take the fastest path to the same result.
+    algorithm : {"lloyd", "elkan", "fast"}, default="lloyd"
+        The first two give scikit-learn's result, by the same fastest path. ``"fast"``
+        searches for low inertia by other means, and suits 100 clusters or more. It grows
+        its own start in place of ``"k-means++"`` and ``"k-means||"``, and ``max_iter=1``
+        is its quickest answer. Its labels and inertia are exact for its centers.
     refine : bool, default=False
         After the fit, search for a clustering with a lower inertia. On one column the
         result is the true optimum. The rows must fit in memory.
@@ -77,7 +81,7 @@ class KMeans(BaseKMeans):
     inertia_ : float
         The weighted sum of squared distances to the nearest centers.
     n_iter_ : int
-        The iterations of the winning start.
+        The iterations, or rounds, of the winning start.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of shape (n_features,)

@@ -209,4 +209,9 @@ def steps(model: KMeans, X: Data, sample_weight: ArrayLike | None = None) -> Wal
         raise TypeError(
             f"steps needs a kmeansx.KMeans, not {kind.__module__}.{kind.__qualname__}."
         )
+    if model.algorithm == "fast":
+        raise ValueError(
+            "steps shows Lloyd's iterations, which algorithm='fast' does not take. "
+            "Set verbose=1 or progress=True to follow its rounds."
+        )
     return Walk(model, X, sample_weight)

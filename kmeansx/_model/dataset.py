@@ -10,7 +10,7 @@ from kmeansx._engine.scratch import working_bytes
 from kmeansx._engine.source import MemorySource, Source
 from kmeansx._input import frames, reading
 from kmeansx._input.arrays import checked_block, to_matrix, to_weights
-from kmeansx._input.budget import has_budget, is_large, to_budget
+from kmeansx._input.budget import fixed_bytes, has_budget, is_large, to_budget
 from kmeansx._input.shuffles import check_lined_up
 from kmeansx._input.tensors import viewed
 from kmeansx._model.model import Model
@@ -35,6 +35,11 @@ class Dataset:
         rows = checked_block(matrix, weights, None, settings.metric == "cosine", self.columns)
         rows.summary.check_scale()
         return rows
+
+    def sample_budget(self, settings: Settings) -> int | None:
+        """The bytes that a search's sample must fit, if any. What is free has no say in it."""
+        is_limited = has_budget if settings.memory else is_large
+        return fixed_bytes(settings.memory) if is_limited(self.X, settings.memory) else None
 
     def source(self, settings: Settings) -> Source:
         """All rows in memory or, beyond the budget, a block at a time."""

@@ -1,7 +1,11 @@
 """The course of a k-means fit: its starts, a run from each, and refinement of the best."""
 
+from functools import partial
+
 from kmeansx._engine.lloyd import Lloyd, Result, best_of
 from kmeansx._engine.refine import refine
+from kmeansx._engine.search.fast import FastRun
+from kmeansx._engine.search.sample import draw_sample, sample_size
 from kmeansx._engine.source import MemorySource
 from kmeansx._input.arrays import check_enough_rows
 from kmeansx._input.parameters import random_stream
@@ -9,7 +13,7 @@ from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Fit, Model
 from kmeansx._model.settings import Settings
 from kmeansx._model.starts import count_starts, draw_start
-from kmeansx._progress import ticking, watched
+from kmeansx._progress import ticking, watched, watched_rounds
 from kmeansx._typing import Doubles, Floating
 from kmeansx._warnings import warn, warn_of_unused_clusters
 
@@ -34,7 +38,7 @@ class Fitting:
             )
         self.random = random_stream(settings.random_state)
         self.n_starts = count_starts(settings, default=10)
-        self.centers: Doubles | None = None  # the latest
+        self.latest: Lloyd | FastRun | Result | None = None  # of what has centers
 
     def run(self) -> Fit:
         return self.publish(self.refined(self._best_run()))
@@ -48,19 +52,19 @@ class Fitting:
 
     def refined(self, result: Result) -> Result:
         if self.settings.refine and isinstance(self.source, MemorySource):
-            return refine(self.source, result, self.settings.max_iter, self.random)
+            return refine(self.source, result, self.random)
         return result
 
     def publish(self, result: Result) -> Fit:
-        self.centers = result.centers
+        self.latest = result
         warn_of_unused_clusters(result.n_distinct, self.settings.n_clusters)
         model = self.latest_model()
         labels = self.dataset.labels(model, result.labels)
         return Fit(model, labels, result.inertia, result.n_iter)
 
     def latest_model(self) -> Model:
-        assert self.centers is not None
-        centers: Floating = self.centers.astype(self.source.dtype, copy=False)
+        assert self.latest is not None
+        centers: Floating = self.latest.centers.astype(self.source.dtype, copy=False)
         return self.dataset.model(centers, self.settings)
 
     def _draw(self) -> Doubles:
@@ -73,8 +77,23 @@ class Fitting:
         if self.settings.verbose:
             print("Initialization complete")
         for _ in watched(lloyd, self.settings.verbose, self.settings.progress):
-            self.centers = lloyd.centers
+            self.latest = lloyd
         return lloyd.finish()
+
+    def _attempt_fast(self, sample: MemorySource) -> Result:
+        settings, k = self.settings, int(self.settings.n_clusters)
+        start = None if settings.grows_start else self._draw()
+        run = FastRun(self.source, sample, k, settings.max_iter, settings.tol, self.random)
+        with ticking("Seeding", settings.progress and start is None) as tick:
+            run.seed(start, tick)
+        for _ in watched_rounds(run, settings.verbose, settings.progress):
+            self.latest = run
+        return run.finish()
+
+    def _sample(self) -> MemorySource:
+        budget = self.dataset.sample_budget(self.settings)
+        size = sample_size(self.source, int(self.settings.n_clusters), budget)
+        return draw_sample(self.source, size, self.random)
 
     def _best_run(self) -> Result:
         def beats(new: Result, best: Result) -> bool:
@@ -82,4 +101,6 @@ class Fitting:
             labelings, k = (new.labels, best.labels), len(new.centers)
             return new.inertia < best.inertia and not self.source.same_partition(*labelings, k)
 
-        return best_of(self.n_starts, self._attempt, beats)
+        is_fast = self.settings.algorithm == "fast"
+        attempt = partial(self._attempt_fast, self._sample()) if is_fast else self._attempt
+        return best_of(self.n_starts, attempt, beats)

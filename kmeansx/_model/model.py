@@ -45,8 +45,8 @@ class Resources(NamedTuple):
 DEFAULT_RESOURCES = Resources()
 #: The attributes that hold them.
 SCALING, TREE = ("offset_", "scale_"), ("_split_places", "_split_centers")
-#: What each of a row's nearest centers takes: its number, and its distance in both dtypes.
-NEIGHBOR_BYTES = 16
+#: What each of a row's nearest centers takes: its number, and its distance.
+NEIGHBOR_BYTES = 12
 
 
 def has_scaling(attributes: Mapping[str, Any]) -> bool:
@@ -115,13 +115,12 @@ class Model(NamedTuple):
         if is_simple and (sq_dists := sq_dists_of_one(matrix, self.centers)) is not None:
             check_neighbor_count(n, len(sq_dists))
             sq_dists, indices = lowest(sq_dists, int(n))
-        else:
-            centers = self.checked_centers(matrix.shape[1])
-            check_neighbor_count(n, len(centers))
-            with naming_bad_values(matrix, frames.column_names(X)):
-                rows = Rows(matrix, spherical=self.metric == "cosine")
-                sq_dists, indices = rows.neighbors(centers, int(n))
-        return self._roots(sq_dists, matrix), indices
+            return self._roots(sq_dists, matrix), indices
+        centers = self.checked_centers(matrix.shape[1])
+        check_neighbor_count(n, len(centers))
+        with naming_bad_values(matrix, frames.column_names(X)):
+            rows = Rows(matrix, spherical=self.metric == "cosine")
+            return rows.neighbors(centers, int(n), self._distance_dtype(matrix))
 
     @default_environment
     def transform(self, X: Data, resources: Resources = DEFAULT_RESOURCES) -> Floating:

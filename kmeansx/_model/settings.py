@@ -39,6 +39,12 @@ class Settings(NamedTuple):
     init_size: int | None = None
     reassignment_ratio: float = 0.01
 
+    @property
+    def grows_start(self) -> bool:
+        """Whether a start that grows by splits stands in for `init`."""
+        is_default = isinstance(self.init, str) and self.init in ("k-means++", "k-means||")
+        return is_default and self.algorithm == "fast"
+
 
 COMMON_RULES: Rules = {
     "n_clusters": (COUNT,),

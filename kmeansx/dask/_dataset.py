@@ -3,6 +3,7 @@
 from typing import Any
 
 from kmeansx._engine.source import Source
+from kmeansx._input.budget import ORDINARY
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Model
 from kmeansx._model.settings import Settings
@@ -14,8 +15,9 @@ def refuse_local_settings(settings: Settings) -> None:
     seed_otherwise = "Use init='k-means||', or give the centers."
     limit_otherwise = "Dask manages the workers' memory, and where they spill."
     init, memory, scratch = settings.init, settings.memory, settings.scratch
+    is_plusplus = isinstance(init, str) and init == "k-means++" and not settings.grows_start
     for is_given, option, remedy in [
-        (isinstance(init, str) and init == "k-means++", "init='k-means++'", seed_otherwise),
+        (is_plusplus, "init='k-means++'", seed_otherwise),
         (callable(init), "A callable init", seed_otherwise),
         (settings.refine, "refine=True", "It needs all the rows in one process."),
         (memory is not None, f"memory={memory!r}", limit_otherwise),
@@ -26,6 +28,9 @@ def refuse_local_settings(settings: Settings) -> None:
 
 
 class DaskDataset(Dataset):
+    def sample_budget(self, settings: Settings) -> int | None:
+        return ORDINARY
+
     def source(self, settings: Settings) -> Source:
         refuse_local_settings(settings)
         source = open_source(self.X, self.sample_weight, settings.metric == "cosine")

@@ -9,7 +9,7 @@
 
 #include <immintrin.h>
 
-enum { HAS_BYTE_DOT = 1, BYTE_BIAS = 128, BYTE_RUN = 16, BYTE_SUMS_WRAP = 1 };
+enum { HAS_BYTE_DOT = 1, BYTE_BIAS = 128, BYTE_RUN = WRAPPING_RUN, BYTE_SUMS_WRAP = 1 };
 
 INLINE vf f_fma(vf a, vf b, vf c) { return _mm256_fmadd_ps(a, b, c); }
 INLINE vd d_fma(vd a, vd b, vd c) { return _mm256_fmadd_pd(a, b, c); }
@@ -22,6 +22,14 @@ INLINE vd d_max(vd a, vd b) { return _mm256_max_pd(a, b); }
 INLINE vi i_min(vi a, vi b) { return (vi)_mm256_min_epi32((__m256i)a, (__m256i)b); }
 INLINE vi i_max(vi a, vi b) { return (vi)_mm256_max_epi32((__m256i)a, (__m256i)b); }
 INLINE vd load_widened(const float *from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
+INLINE vi load_bytes(const int8_t *from)
+{
+    return (vi)_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)from));
+}
+INLINE vi load_shorts(const int16_t *from)
+{
+    return (vi)_mm256_cvtepi16_epi32(_mm_loadu_si128((const __m128i *)from));
+}
 INLINE vf f_lookup(vf table, vi index) { return _mm256_permutevar8x32_ps(table, (__m256i)index); }
 INLINE unsigned lane_bits(vi mask) { return _mm256_movemask_ps((vf)mask); }
 INLINE vi zip_low(vi a, vi b) { return (vi)_mm256_unpacklo_epi32((__m256i)a, (__m256i)b); }

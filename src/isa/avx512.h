@@ -24,6 +24,14 @@ INLINE vd d_max(vd a, vd b) { return _mm512_max_pd(a, b); }
 INLINE vi i_min(vi a, vi b) { return (vi)_mm512_min_epi32((__m512i)a, (__m512i)b); }
 INLINE vi i_max(vi a, vi b) { return (vi)_mm512_max_epi32((__m512i)a, (__m512i)b); }
 INLINE vd load_widened(const float *from) { return _mm512_cvtps_pd(_mm256_loadu_ps(from)); }
+INLINE vi load_bytes(const int8_t *from)
+{
+    return (vi)_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)from));
+}
+INLINE vi load_shorts(const int16_t *from)
+{
+    return (vi)_mm512_cvtepi16_epi32(_mm256_loadu_si256((const __m256i *)from));
+}
 INLINE vf f_lookup(vf table, vi index) { return _mm512_permutexvar_ps((__m512i)index, table); }
 INLINE unsigned lane_bits(vi mask) { return _mm512_movepi32_mask((__m512i)mask); }
 INLINE vi zip_low(vi a, vi b) { return (vi)_mm512_unpacklo_epi32((__m512i)a, (__m512i)b); }

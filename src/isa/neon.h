@@ -18,6 +18,8 @@ INLINE vd d_max(vd a, vd b) { return vmaxq_f64(a, b); }
 INLINE vi i_min(vi a, vi b) { return vminq_s32(a, b); }
 INLINE vi i_max(vi a, vi b) { return vmaxq_s32(a, b); }
 INLINE vd load_widened(const float *from) { return vcvt_f64_f32(vld1_f32(from)); }
+INLINE vi load_bytes(const int8_t *from) { return (vi){from[0], from[1], from[2], from[3]}; }
+INLINE vi load_shorts(const int16_t *from) { return (vi){from[0], from[1], from[2], from[3]}; }
 INLINE unsigned lane_bits(vi mask) { return vaddvq_s32(mask & (vi){1, 2, 4, 8}); }
 INLINE vi zip_low(vi a, vi b) { return vzip1q_s32(a, b); }
 INLINE vi zip_high(vi a, vi b) { return vzip2q_s32(a, b); }

@@ -17,6 +17,8 @@ INLINE vd d_min(vd a, vd b) { return _mm_min_pd(a, b); }
 INLINE vd d_max(vd a, vd b) { return _mm_max_pd(a, b); }
 INLINE vi i_min(vi a, vi b) { return b ^ ((a ^ b) & (a < b)); }
 INLINE vi i_max(vi a, vi b) { return a ^ ((a ^ b) & (a < b)); }
+INLINE vi load_bytes(const int8_t *from) { return (vi){from[0], from[1], from[2], from[3]}; }
+INLINE vi load_shorts(const int16_t *from) { return (vi){from[0], from[1], from[2], from[3]}; }
 INLINE unsigned lane_bits(vi mask) { return _mm_movemask_ps((vf)mask); }
 INLINE vi zip_low(vi a, vi b) { return (vi)_mm_unpacklo_epi32((__m128i)a, (__m128i)b); }
 INLINE vi zip_high(vi a, vi b) { return (vi)_mm_unpackhi_epi32((__m128i)a, (__m128i)b); }

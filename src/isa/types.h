@@ -4,6 +4,7 @@
  *   f_sqrt, d_sqrt, d_min, d_max, i_min, i_max
  *   f_lower, f_higher the minimum and maximum of floats of any sign
  *   load_widened      doubles, from floats in memory
+ *   load_bytes, load_shorts  int32, from signed integers in memory
  *   f_lookup          the lanes of a table that the lowest bits of each index name
  *   lane_bits         one bit for each lane of a comparison
  *   zip_low, zip_high interleave two vectors, within each 128 bits
@@ -38,4 +39,5 @@ typedef int32_t vi __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t vu __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t vl __attribute__((vector_size(VECTOR_BYTES)));
 
+enum { WRAPPING_RUN = 16 }; /* the BYTE_RUN where sums wrap */
 enum { MAX_LANES = 16, LANES = VECTOR_BYTES / 4, DOUBLE_LANES = VECTOR_BYTES / 8 };

@@ -227,3 +227,15 @@ def test_bad_weights(weights, message):
 def test_other_kinds_of_input(given, message):
     with pytest.raises(TypeError, match=message):
         KMeans().fit(given)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("n", "k"), [(1200, 40), (9000, 3)], ids=["all rows", "a sample"])
+def test_a_fast_fit_is_the_local_one(n, k, layout):
+    rows, weights = blobs(n, 5), rng(0).integers(3, size=n)
+    lazy = da.from_array(rows, (500, -1)).map_blocks(layout)
+    options = {"algorithm": "fast", "random_state": 0}
+    expected = kmeansx.KMeans(k, **options).fit(layout(rows), sample_weight=weights)
+    for init in "k-means||", "k-means++":
+        model = KMeans(k, init=init, **options)
+        assert_same_fit(model.fit(lazy, sample_weight=da.from_array(weights, 700)), expected)

@@ -196,19 +196,54 @@ static void check_transform(const kx_kernels *isa, const kx_rows *rows, const do
     }
 }
 
-/* The kernels that use no screen. */
-static void refine(const kx_kernels *isa, const kx_rows *rows, const double *centers, int64_t k,
-                   int32_t *labels)
+enum { NEIGHBORS = 4 };
+
+static void list_neighbors(const kx_kernels *isa, const kx_rows *rows, kx_plan plan,
+                           const double *centers, int64_t k)
 {
-    enum { SHORTLIST = 4 };
-    static double dists[N * MAX_K], scales[MAX_K], values[N], weights[N];
-    static int32_t shortlists[N * SHORTLIST];
+    static int32_t indices[N * NEIGHBORS];
+    static double dists[N * NEIGHBORS];
+    USE_STATE(screen);
+    RUN(isa->neighbors(rows, centers, k,
+                       &(kx_neighbors){plan, &screen, NEIGHBORS, indices, dists}));
+    hash(indices, sizeof indices);
+    hash(dists, sizeof dists);
+}
+
+/* Its results depend on the precision, and on nothing else. */
+static void search(const kx_kernels *isa, const kx_rows *rows, kx_precision precision, int64_t k)
+{
+    static int32_t labels[N], all[N], shortlists[N * NEIGHBORS], neighbors[MAX_K * NEIGHBORS];
+    static float means[MAX_K * MAX_D];
+    double weights[MAX_K], figures[5][MAX_K] = {0}, scale;
+    int32_t heirs[MAX_K];
+    bool sides[N];
+    for (int32_t i = 0; i < N; i++) labels[all[i] = i] = (int32_t)(i % k);
+    for (int i = 0; i < k * NEIGHBORS; i++)
+        neighbors[i] = (int32_t)((i / NEIGHBORS + i % NEIGHBORS) % k);
+
+    USE_STATE(sketch);
+    kx_partition partition = {&sketch, N, k, false, labels, means, weights};
+    int64_t length = rows->columns ? 1 : NEIGHBORS;
+    RUN(isa->sketch(rows, precision, false, &sketch, &scale));
+    RUN(isa->recenter(rows, &partition));
+    RUN(isa->survey(rows, &partition, &(kx_survey){all, N, length, shortlists}));
+    kx_sweeps sweeps = {3,      2,          (double[]){3, 2, 1}, 0.5,
+                        1,      neighbors,  shortlists,          NEIGHBORS,
+                        length, figures[0], figures[1],          heirs};
+    RUN(isa->sweep(rows, &partition, &sweeps));
+    RUN(isa->find_splits(rows, &partition,
+                         &(kx_splits){sides, figures[2], figures[3], figures[4]}));
+    hash(labels, sizeof labels);
+    hash(sides, sizeof sides);
+    hash(figures, sizeof figures);
+}
+
+/* The kernels that use no screen. */
+static void refine(const kx_kernels *isa, const kx_rows *rows, int64_t k, int32_t *labels)
+{
+    static double values[N], weights[N];
     kx_clustering clustering = {.k = k, .labels = labels};
-    for (int64_t c = 0; c < k; c++) scales[c] = 1 - uniform() / 8;
-    RUN(isa->transform(rows, centers, k, false, dists));
-    RUN(isa->shortlist(rows, centers, k, scales, false, dists, SHORTLIST, shortlists));
-    RUN(isa->hartigan(rows, &clustering, shortlists, SHORTLIST, 3));
-    hash(labels, N * sizeof *labels);
     if (!rows->columns) RUN(isa->swap(rows, &clustering, (kx_search){1, 10, 2e4}));
     hash(labels, N * sizeof *labels);
 
@@ -247,11 +282,18 @@ static void solve(const kx_kernels *isa, const problem *p, kx_precision precisio
     RUN(isa->absorb(&rows, 1, labels, &(kx_running_means){p->k, last, counts}));
     hash(last, p->k * p->d * sizeof *last);
 
+    list_neighbors(isa, &rows, plan, last, p->k);
+
     printf("%s %s %d %016llx\n", p->name, isa->name, precision, (unsigned long long)digest);
 
-    if (precision != KX_UNSCREENED) return;
+    if (precision != KX_UNSCREENED) {
+        search(isa, &rows, precision, p->k);
+        printf("%s-searched-%d %s - %016llx\n", p->name, precision, isa->name,
+               (unsigned long long)digest);
+        return;
+    }
     check_transform(isa, &rows, centers[0], p->k);
-    refine(isa, &rows, last, p->k, labels);
+    refine(isa, &rows, p->k, labels);
     printf("%s-refined %s - %016llx\n", p->name, isa->name, (unsigned long long)digest);
 }
 

@@ -7,7 +7,6 @@ results all pickle, so a subclass of `BlockSource` may keep and run them anywher
 import copy
 import math
 import operator
-from abc import abstractmethod
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,7 @@ from scipy import sparse
 
 from kmeansx._engine.assignment import Assignment
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.source import Block, FarRows, Source, farthest_rows, keeping
+from kmeansx._engine.source import Block, FarRows, Source, farthest_in, keeping
 from kmeansx._engine.summary import Summary
 from kmeansx._engine.sums import Grid, Sums
 from kmeansx._typing import Doubles, Indices, Labels
@@ -41,11 +40,6 @@ def step(
 
 def add_steps(first: tuple[Sums, int], second: tuple[Sums, int]) -> tuple[Sums, int]:
     return first[0] + second[0], first[1] + second[1]
-
-
-def farthest(block: Block, state: Assignment, centers: Doubles, count: int) -> FarRows:
-    far = farthest_rows(block.rows, centers, state.labels, count)
-    return far._replace(indices=far.indices + block.first)
 
 
 def inertia(block: Block, state: Assignment, centers: Doubles) -> list[float]:
@@ -82,26 +76,24 @@ class BlockSource(Source):
         self.shape, self.dtype, self.spherical, self.summary = shape, dtype, spherical, summary
         self.grid = Grid.covering(summary)
 
-    @abstractmethod
-    def labels(self, states: Any) -> Any:
-        """The `labels` of all the states, end to end."""
-
     def subset(self, indices: Indices) -> Rows:
         picked = self.fold(partial(pick, indices=indices), operator.add)
         places, parts = zip(*picked, strict=True)
         order, first = np.argsort(np.concatenate(places)), parts[0]
         values = [part.X for part in parts]
         X = sparse.vstack(values, "csr") if first.is_sparse else np.concatenate(values)
+        if (order != np.arange(len(order))).any():
+            X = X[order]
         found = [part.user_weights(slice(None)) for part in parts]
         if all(weights is None for weights in found):
-            return Rows(X[order], spherical=self.spherical)
+            return Rows(X, spherical=self.spherical)
         # Under the cosine metric, only the blocks with a row of zeros may have weights.
         filled = [
             np.ones(part.shape[0]) if weights is None else weights
             for part, weights in zip(parts, found, strict=True)
         ]
         weights = np.concatenate(filled)[order]
-        return Rows(X[order], weights, exponent=first.exponent, spherical=self.spherical)
+        return Rows(X, weights, exponent=first.exponent, spherical=self.spherical)
 
     def rows_to_seed(self, any_size: bool = False) -> Rows | None:
         return None
@@ -136,7 +128,7 @@ class BlockRun:
         return n_changed
 
     def farthest(self, count: int) -> FarRows:
-        task = partial(farthest, centers=self.centers, count=count)
+        task = partial(farthest_in, centers=self.centers, count=count)
         return self.source.fold(task, keeping(count), self.states)
 
     def inertia(self) -> float:

@@ -94,7 +94,7 @@ INLINE void tighten_as(const packed_centers *packed, kx_precision precision, con
         gather_words(centers, 4, center);
         vf score =
             to_score(paired_dots(layout, rows, centers, ahead), discounted_sq_norm((vf)row[NORM]),
-                     (vf)row[SCALE], (vf)center[CENTER_SQ_NORM], (vf)center[CENTER_FACTOR]);
+                     (vf)row[SCALE], (vf)center[CENTER_SQ_NORM], (vf)center[CENTER_FACTOR], false);
         error_model model = {header_of(layout.precision, row), {.slack = slack}};
         model.rows.error += (vf)center[ERROR];
         vf bound = upper_bound(&model, score);

@@ -27,34 +27,47 @@ INLINE double chained_sum(const double *values, const double *weights, int64_t c
     return total;
 }
 
-/* Whole eights go through the chains; the rest are then added one by one. The row at
- * `ahead`, unless that is NULL, is prefetched at the same pace. */
+enum { MAX_AT_ONCE = 4 };
+
+/* From several rows to one point. Whole eights go through the chains; the rest are then added one
+ * by one. The rows at `ahead`, unless that is NULL, are prefetched at the same pace. */
+INLINE void typed_sq_dists(int count, const void *const *rows, bool is_float, const double *c,
+                           int64_t d, const char *const *ahead, double *totals)
+{
+    int64_t size = is_float ? sizeof(float) : sizeof(double);
+    const float *const *floats = (const float *const *)rows;
+    const double *const *doubles = (const double *const *)rows;
+    int64_t j = 0;
+    FOR_UNROLLED (int r = 0; r < count; r++) totals[r] = 0;
+    if (d >= CHAINS) {
+        vd chains[MAX_AT_ONCE][CHAIN_VECTORS] = {0};
+        for (; j + CHAINS <= d; j += CHAINS)
+            FOR_UNROLLED (int r = 0; r < count; r++)
+                FOR_UNROLLED (int v = 0; v < CHAIN_VECTORS; v++) {
+                    if (ahead && v == 0) __builtin_prefetch(ahead[r] + j * size);
+                    int64_t at = j + v * DOUBLE_LANES;
+                    vd gap = (is_float ? load_widened(floats[r] + at) : d_load(doubles[r] + at)) -
+                             d_load(c + at);
+                    chains[r][v] += gap * gap;
+                }
+        FOR_UNROLLED (int r = 0; r < count; r++) totals[r] = add_chains(chains[r]);
+    }
+    if (ahead)
+        FOR_UNROLLED (int r = 0; r < count; r++) __builtin_prefetch(ahead[r] + d * size - 1);
+    FOR_UNROLLED (int rest = 1; rest < CHAINS; rest++, j++) {
+        if (j == d) break;
+        FOR_UNROLLED (int r = 0; r < count; r++) {
+            double gap = (is_float ? floats[r][j] : doubles[r][j]) - c[j];
+            totals[r] += gap * gap;
+        }
+    }
+}
+
 INLINE double typed_sq_dist(const void *row, bool is_float, const double *c, int64_t d,
                             const char *ahead)
 {
-    int64_t size = is_float ? sizeof(float) : sizeof(double);
-    const float *floats = row;
-    const double *doubles = row;
-    double total = 0;
-    int64_t j = 0;
-    if (d >= CHAINS) {
-        vd chains[CHAIN_VECTORS] = {0};
-        for (; j + CHAINS <= d; j += CHAINS)
-            FOR_UNROLLED (int v = 0; v < CHAIN_VECTORS; v++) {
-                if (ahead && v == 0) __builtin_prefetch(ahead + j * size);
-                int64_t at = j + v * DOUBLE_LANES;
-                vd gap =
-                    (is_float ? load_widened(floats + at) : d_load(doubles + at)) - d_load(c + at);
-                chains[v] += gap * gap;
-            }
-        total = add_chains(chains);
-    }
-    if (ahead) __builtin_prefetch(ahead + d * size - 1);
-    FOR_UNROLLED (int rest = 1; rest < CHAINS; rest++, j++) {
-        if (j == d) break;
-        double gap = (is_float ? floats[j] : doubles[j]) - c[j];
-        total += gap * gap;
-    }
+    double total;
+    typed_sq_dists(1, &row, is_float, c, d, ahead ? &ahead : NULL, &total);
     return total;
 }
 

@@ -4,6 +4,7 @@
 #include KX_ISA_HEADER
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 #ifdef __clang__ /* given a count, it leaves loops whose length only inlining fixes */
@@ -39,6 +40,12 @@ INLINE vi i_load(const int32_t *from) { return *(const unaligned_vi *)from; }
 INLINE void f_store(float *to, vf value) { *(unaligned_vf *)to = value; }
 INLINE void d_store(double *to, vd value) { *(unaligned_vd *)to = value; }
 INLINE void i_store(int32_t *to, vi value) { *(unaligned_vi *)to = value; }
+
+/* a * b + c. If it must be portable, it is not fused, as some CPUs cannot do that. */
+INLINE vf f_muladd(vf a, vf b, vf c, bool is_portable)
+{
+    return is_portable ? a * b + c : f_fma(a, b, c);
+}
 
 /* Floats order as their bits do, unless both are negative. */
 INLINE vf f_min(vf a, vf b) { return (vf)i_min((vi)a, (vi)b); }

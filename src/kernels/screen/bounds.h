@@ -24,9 +24,10 @@
 INLINE vf discounted_sq_norm(vf norm) { return norm * norm * (1 - NORM_DISCOUNT); }
 
 /* Takes discounted norms, and the center's scale times -2. */
-INLINE vf to_score(vi dot, vf sq_norm, vf scale, vf center_sq_norm, vf center_factor)
+INLINE vf to_score(vi dot, vf sq_norm, vf scale, vf center_sq_norm, vf center_factor,
+                   bool is_portable)
 {
-    return f_fma(to_floats(dot) * center_factor, scale, sq_norm + center_sq_norm);
+    return f_muladd(to_floats(dot) * center_factor, scale, sq_norm + center_sq_norm, is_portable);
 }
 
 INLINE float rounded_up(double dist)
@@ -91,4 +92,11 @@ INLINE vf upper_bound(const error_model *m, vf score)
 INLINE vf max_root(const error_model *m, vf dist)
 {
     return (dist + error_within(m, dist)) * (1 + 2 * m->centers.slack);
+}
+
+/* A center that scores above this is farther than `dist`. */
+INLINE vf max_score(const error_model *m, vf dist)
+{
+    vf root = max_root(m, dist);
+    return f_min(root * root, f_all(NO_SCORE / 2));
 }

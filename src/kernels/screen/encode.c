@@ -61,12 +61,18 @@ INLINE void prefetch_column(prefetch_range next, int64_t j, int64_t columns)
         __builtin_prefetch(next.start + j * next.bytes + at);
 }
 
+/* Portable records keep the limits of avx2.h on every CPU. */
+INLINE bool may_wrap(const encoder *e, kx_precision precision)
+{
+    return precision == KX_BYTES && (BYTE_SUMS_WRAP || e->layout.is_portable);
+}
+
 INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_center,
                           prefetch_range next)
 {
-    bool wraps = precision == KX_BYTES && BYTE_SUMS_WRAP;
+    bool is_portable = e->layout.is_portable, wraps = may_wrap(e, precision);
     int64_t step = wraps ? 4 * step_words(e->layout) : 4;
-    int64_t run = wraps ? step * BYTE_RUN : e->padded_d;
+    int64_t run = wraps ? step * WRAPPING_RUN : e->padded_d;
     extent found = {0};
     for (int64_t start = 0; start < e->padded_d; start += run)
         for (int64_t first = start; first < start + step; first += 4) {
@@ -76,7 +82,7 @@ INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_cent
                     if (half == 0) prefetch_column(next, j, 4);
                     vf a = f_abs(e->columns[j + 2 * half]), b = f_abs(e->columns[j + 2 * half + 1]);
                     found.peak = f_max(found.peak, f_max(a, b));
-                    halves[half] += f_fma(a, a, b * b);
+                    halves[half] += f_muladd(a, a, b * b, is_portable);
                     if (wraps && is_center) found.pair_peak = f_max(found.pair_peak, a + b);
                 }
             found.sq_norm += halves[0] + halves[1];
@@ -87,13 +93,13 @@ INLINE extent find_extent(const encoder *e, kx_precision precision, bool is_cent
 
 /* The finest scale at which no dot product overflows. Rounding m values adds at most sqrt(m) / 2
  * to their norm, and two norms of 46,340 (or 181) multiply to just under 2^31 (or 2^15). */
-INLINE vf find_scale(extent extent, kx_precision precision, int64_t d, float sum_slack)
+INLINE vf find_scale(const encoder *e, extent extent, kx_precision precision, float sum_slack)
 {
-    float norm_limit = 46300 - 0.5f * sqrtf((float)d);
-    float run_limit = 180.9f - 0.5f * sqrtf(2 * BYTE_RUN);
+    float norm_limit = 46300 - 0.5f * sqrtf((float)e->d);
+    float run_limit = 180.9f - 0.5f * sqrtf(2 * WRAPPING_RUN);
     vf scale = extent.peak * (precision == KX_BYTES ? 1 / 127.4f : 1 / 32767.0f);
     scale = f_max(scale, f_sqrt(extent.sq_norm) * (sum_slack / norm_limit));
-    if (precision == KX_BYTES && BYTE_SUMS_WRAP) {
+    if (may_wrap(e, precision)) {
         scale = f_max(scale, f_sqrt(extent.run_sq_norm) * (1 / run_limit));
         scale = f_max(scale, extent.pair_peak * (1 / 127.4f));
     }
@@ -108,18 +114,21 @@ INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, e
     const int32_t bias =
         precision == KX_BYTES && !is_center ? (int32_t)(BYTE_BIAS * 0x01010101u) : 0;
     const float sum_slack = 1 + (float)(e->d + 8) * 0x1p-24f;
+    const bool is_portable = e->layout.is_portable;
     const vf *columns = e->columns;
     vi *words = e->words + header_words(precision), sq_integers = {0};
-    vf scale = find_scale(extent, precision, e->d, sum_slack), inverse = 1 / scale;
+    vf scale = find_scale(e, extent, precision, sum_slack), inverse = 1 / scale;
     vf sq_residuals[2] = {0};
 
     for (int64_t w = 0; w < ceil_div(e->d, per_word); w++) {
         if (w * per_word % 4 == 0) prefetch_column(next, e->d + w * per_word, 4);
         vu word = {0};
         FOR_UNROLLED (int part = 0; part < per_word; part++) {
-            vf value = columns[w * per_word + part], rounded = f_fma(value, inverse, rounder);
-            vf residual = f_fma(rounder - rounded, scale, value);
-            sq_residuals[part % 2] = f_fma(residual, residual, sq_residuals[part % 2]);
+            vf value = columns[w * per_word + part],
+               rounded = f_muladd(value, inverse, rounder, is_portable);
+            vf residual = f_muladd(rounder - rounded, scale, value, is_portable);
+            sq_residuals[part % 2] =
+                f_muladd(residual, residual, sq_residuals[part % 2], is_portable);
             vi integers = (vi)rounded & ((1 << bits) - 1);
             if (precision == KX_BYTES) {
                 vi low_half = (vi)rounded & 0xffff;
@@ -133,7 +142,7 @@ INLINE void quantize(const encoder *e, kx_precision precision, bool is_center, e
     vf norm = scale * f_sqrt(to_floats(sq_integers));
     vf residual = f_sqrt(sq_residuals[0] + sq_residuals[1]);
     e->words[NORM] = (vi)norm;
-    e->words[ERROR] = (vi)f_fma(residual, f_all(sum_slack), norm * FLOAT_ERROR);
+    e->words[ERROR] = (vi)f_muladd(residual, f_all(sum_slack), norm * FLOAT_ERROR, is_portable);
     e->words[SCALE] = (vi)scale;
 }
 
@@ -193,12 +202,11 @@ INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_ro
     return KX_OK;
 }
 
-kx_status encode_lanes(const encoder *shared, const kx_rows *source, int64_t first, int64_t count,
-                       bool is_center, vi *words)
+INLINE kx_status encode_into(encoder e, bool is_portable, kx_rows rows, int64_t first,
+                             int64_t count, bool is_center, vi *words)
 {
-    encoder e = *shared;
-    const kx_rows rows = *source;
     e.words = words;
+    e.layout.is_portable = is_portable;
     if (e.layout.precision == KX_BYTES)
         return encode_as(&e, KX_BYTES, &rows, first, count, is_center);
     if (e.layout.precision == KX_SHORTS)
@@ -207,13 +215,27 @@ kx_status encode_lanes(const encoder *shared, const kx_rows *source, int64_t fir
     return encode_as(&e, KX_FLOATS, &rows, first, count, is_center);
 }
 
+kx_status encode_lanes(const encoder *e, const kx_rows *rows, int64_t first, int64_t count,
+                       bool is_center, vi *words)
+{
+    return encode_into(*e, false, *rows, first, count, is_center, words);
+}
+
+__attribute__((noinline)) static kx_status encode_portably(const encoder *e, const kx_rows *rows,
+                                                           int64_t first, int64_t count,
+                                                           bool is_center, vi *words)
+{
+    return encode_into(*e, true, *rows, first, count, is_center, words);
+}
+
 kx_status encode_records(const encoder *e, const kx_rows *rows, int64_t first, int64_t count,
                          bool is_center, int32_t *records)
 {
     int64_t words = is_center ? e->layout.center_words : e->layout.words;
     for (int64_t r = 0; r < count; r += LANES) {
         int64_t lanes = lesser(LANES, count - r);
-        kx_status status = encode_lanes(e, rows, first + r, lanes, is_center, e->words);
+        kx_status status = (e->layout.is_portable ? encode_portably : encode_lanes)(
+            e, rows, first + r, lanes, is_center, e->words);
         if (status) return status;
         scatter_words(e->words, words, lanes, records + r * words, words);
     }

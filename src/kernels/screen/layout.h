@@ -16,6 +16,7 @@ typedef struct {
     bool has_frame;     /* an origin and a scale, which then never change */
     bool keeps_records; /* or else each block is encoded on the fly */
     bool encoded;       /* the first complete pass fills the records, which then never change */
+    bool is_portable;   /* records and scores are the same on every CPU: see search/sketch.h */
     double scale;
     double budget;  /* cycles that may be wasted before a finer screen pays */
     double *origin; /* these two point into the state's memory, as of `open_screen` */
@@ -61,7 +62,7 @@ typedef struct {
     kx_precision precision;
     int64_t values_end, bias_start; /* where the values end, and a center's padding */
     int64_t words, center_words;    /* the lengths of a row's record, and of a center's */
-    bool is_long;
+    bool is_long, is_portable;
 } record_layout;
 
 /* How many words of one record a step of a dot product takes. */
@@ -71,12 +72,14 @@ INLINE record_layout layout_of(const kx_screen *screen, int64_t d)
 {
     kx_precision precision = screen->precision;
     int64_t words = record_words(precision, d), header = header_words(precision);
-    if (precision == KX_FLOATS) return (record_layout){precision, words, words, words, words};
+    if (precision == KX_FLOATS)
+        return (record_layout){precision, words, words, words, words, false, screen->is_portable};
 
     int64_t values = ceil_div(d, values_per_word(precision));
     int64_t end = header + round_up(values, LANES);
-    bool is_long = screen->records && values >= MIN_LONG_VECTORS * LANES;
-    record_layout layout = {precision, header + values, end, words, end, is_long};
+    bool is_long = screen->records && !screen->is_portable && values >= MIN_LONG_VECTORS * LANES;
+    record_layout layout = {precision, header + values,    end, words, end,
+                            is_long,   screen->is_portable};
     int64_t step = step_words(layout);
     if (precision == KX_BYTES) layout.center_words += ceil_div(values, BYTE_RUN * step) * step;
     layout.center_words = round_up(layout.center_words, step);

@@ -24,7 +24,7 @@ INLINE vi add_parts(const vu *folded)
     return (vi)total;
 }
 
-INLINE void add_vector(kx_precision precision, int width, const int32_t *const *rows,
+INLINE void add_vector(record_layout layout, int width, const int32_t *const *rows,
                        const int32_t *const *centers, int64_t w, vi sums[][4])
 {
     vi values[LONG_CENTERS];
@@ -35,7 +35,7 @@ INLINE void add_vector(kx_precision precision, int width, const int32_t *const *
     FOR_UNROLLED (int r = 0; r < 4; r++) {
         vi row = i_load(rows[r] + w);
         FOR_UNROLLED (int c = 0; c < width; c++) {
-            sums[c][r] = accumulate(precision, sums[c][r], row, values[c]);
+            sums[c][r] = accumulate(layout, sums[c][r], row, values[c]);
             KEEP_IN_REGISTER(sums[c][r]);
         }
     }
@@ -63,10 +63,10 @@ INLINE void fold_long_dots(record_layout layout, int width, const int32_t *const
         for (; w + LANES < end; w += 2 * LANES) {
             for (int at = 0; at < 2 * LANES; at += CACHE_LINE / 4)
                 __builtin_prefetch(ahead + w + at);
-            add_vector(precision, width, rows, centers, w, sums);
-            add_vector(precision, width, rows, centers, w + LANES, sums);
+            add_vector(layout, width, rows, centers, w, sums);
+            add_vector(layout, width, rows, centers, w + LANES, sums);
         }
-        if (w < end) add_vector(precision, width, rows, centers, w, sums);
+        if (w < end) add_vector(layout, width, rows, centers, w, sums);
         FOR_UNROLLED (int c = 0; c < width; c++) {
             vi *s = sums[c];
             FOR_UNROLLED (int r = 0; precision == KX_BYTES && r < 4; r++) s[r] = widen_bytes(s[r]);

@@ -4,18 +4,20 @@
 #include "screen/layout.h"
 
 enum { TILE_VECTORS = 2, TILE_ROWS = TILE_VECTORS * LANES, TILE_CENTERS = 4 };
+/* With registers to spare, more sums hide the ends of the loop. */
+enum { MAX_TILE_CENTERS = REGISTERS / 4 };
 
 #define FOR_EACH_PAIR(c, v)                                                                        \
     FOR_UNROLLED (int c = 0; c < width; c++)                                                       \
         FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++)
 
 /* Integers give dot products, and floats squared distances. */
-INLINE vi accumulate(kx_precision precision, vi sum, vi row, vi center)
+INLINE vi accumulate(record_layout layout, vi sum, vi row, vi center)
 {
-    if (precision == KX_BYTES) return dot_bytes(sum, row, center);
-    if (precision == KX_SHORTS) return dot_shorts(sum, row, center);
+    if (layout.precision == KX_BYTES) return dot_bytes(sum, row, center);
+    if (layout.precision == KX_SHORTS) return dot_shorts(sum, row, center);
     vf gap = (vf)row - (vf)center;
-    return (vi)f_fma(gap, gap, (vf)sum);
+    return (vi)f_muladd(gap, gap, (vf)sum, layout.is_portable);
 }
 
 INLINE void add_word(record_layout layout, int width, vi *const *rows, const int32_t *centers,
@@ -24,8 +26,8 @@ INLINE void add_word(record_layout layout, int width, vi *const *rows, const int
     vi values[TILE_VECTORS];
     FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++) values[v] = rows[v][w];
     FOR_EACH_PAIR (c, v) {
-        sums[c][v] = accumulate(layout.precision, sums[c][v], values[v],
-                                i_all(centers[c * layout.center_words + w]));
+        sums[c][v] =
+            accumulate(layout, sums[c][v], values[v], i_all(centers[c * layout.center_words + w]));
         KEEP_IN_REGISTER(sums[c][v]);
     }
 }
@@ -46,7 +48,7 @@ INLINE void sum_short_records(record_layout layout, int width, vi *const *rows,
         }
         return;
     }
-    vi earlier[TILE_CENTERS][TILE_VECTORS];
+    vi earlier[MAX_TILE_CENTERS][TILE_VECTORS];
     for (int64_t run = 0;; run++) {
         int64_t end = lesser(w + BYTE_RUN, layout.values_end);
         FOR_EACH_PAIR (c, v)

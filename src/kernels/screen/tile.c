@@ -25,6 +25,50 @@ center_panel encode_panel(const encoder *e, const kx_rows *centers, bool is_inde
     return (center_panel){records, centers->n, mask, errors};
 }
 
+enum { ENCODING_PANEL = 32 };
+
+typedef struct {
+    const kx_screen *screen;
+    const center_set *centers;
+    int32_t *records;
+    center_errors *errors; /* of each panel */
+} encoding_job;
+
+static void start_encoding(void *shared, void *worker, kx_arena *arena)
+{
+    const encoding_job *job = shared;
+    *(encoder *)worker = open_encoder(job->screen, job->centers->d, arena);
+}
+
+static kx_status encode_some(void *shared, void *worker, int64_t index)
+{
+    const encoding_job *job = shared;
+    const encoder *e = worker;
+    int64_t first = index * ENCODING_PANEL, d = job->centers->d;
+    const kx_rows some = {lesser(ENCODING_PANEL, job->centers->k - first), d, KX_FLOAT64,
+                          job->centers->values + first * d};
+    job->errors[index] =
+        encode_panel(e, &some, false, job->records + first * e->layout.center_words).errors;
+    return KX_OK;
+}
+
+kx_status encode_centers(const kx_screen *screen, const center_set *centers, int32_t *records,
+                         center_panel *panel)
+{
+    USE_ARENA(arena);
+    int64_t count = ceil_div(centers->k, ENCODING_PANEL);
+    encoding_job job = {screen, centers, records, TAKE(&arena, center_errors, count)};
+    if (arena.failed) return KX_NO_MEMORY;
+    kx_status status = kx_run((kx_loop){&job, count, centers->k * (2.0 * centers->d + 50),
+                                        sizeof(encoder), start_encoding, encode_some});
+    center_errors all = {0};
+    for (const center_errors *each = job.errors; !status && each < job.errors + count; each++)
+        all = (center_errors){fmaxf(all.largest, each->largest),
+                              fmaxf(all.relative, each->relative), each->slack};
+    *panel = (center_panel){records, centers->k, 0, all};
+    return status;
+}
+
 scorer open_scorer(const kx_rows *rows, const kx_screen *screen, kx_arena *arena)
 {
     scorer s = {rows, screen, layout_of(screen, rows->d)};
@@ -84,27 +128,33 @@ INLINE kx_status encode_tile(scorer *s, int64_t first, int64_t count)
 INLINE void score_centers(record_layout layout, vi *const *vectors, const vf *sq_norms, int width,
                           const int32_t *centers, const char *ahead, tile_scores *scores)
 {
-    vi sums[TILE_CENTERS][TILE_VECTORS];
+    vi sums[MAX_TILE_CENTERS][TILE_VECTORS];
     sum_short_records(layout, width, vectors, centers, ahead, sums);
     if (layout.precision != KX_FLOATS)
         FOR_EACH_PAIR (c, v) {
             const int32_t *center = centers + c * layout.center_words;
-            sums[c][v] =
-                (vi)to_score(sums[c][v], sq_norms[v], (vf)vectors[v][SCALE],
-                             (vf)i_all(center[CENTER_SQ_NORM]), (vf)i_all(center[CENTER_FACTOR]));
+            sums[c][v] = (vi)to_score(sums[c][v], sq_norms[v], (vf)vectors[v][SCALE],
+                                      (vf)i_all(center[CENTER_SQ_NORM]),
+                                      (vf)i_all(center[CENTER_FACTOR]), layout.is_portable);
         }
     FOR_EACH_PAIR (c, v) scores[c].of[v] = (vf)sums[c][v];
 }
 
-INLINE void score_short_as(const scorer *s, kx_precision precision, const int32_t *centers,
-                           int64_t count, tile_scores *scores)
+INLINE void score_short_as(const scorer *s, kx_precision precision, bool is_portable,
+                           const int32_t *centers, int64_t count, tile_scores *scores)
 {
     record_layout layout = s->layout;
     layout.precision = precision;
+    layout.is_portable = is_portable;
     vi *vectors[TILE_VECTORS] = {s->vectors[0], s->vectors[1]};
     const char *ahead = s->ahead[0], *second_half = s->ahead[1];
     vf sq_norms[TILE_VECTORS];
     for (int v = 0; v < TILE_VECTORS; v++) sq_norms[v] = discounted_sq_norm((vf)vectors[v][NORM]);
+    for (; precision != KX_FLOATS && count >= MAX_TILE_CENTERS; count -= MAX_TILE_CENTERS) {
+        score_centers(layout, vectors, sq_norms, MAX_TILE_CENTERS, centers, ahead, scores);
+        centers += MAX_TILE_CENTERS * layout.center_words;
+        scores += MAX_TILE_CENTERS;
+    }
     for (; count >= TILE_CENTERS; count -= TILE_CENTERS) {
         score_centers(layout, vectors, sq_norms, TILE_CENTERS, centers, ahead, scores);
         ahead = second_half;
@@ -151,9 +201,9 @@ INLINE void score_long_as(const scorer *s, kx_precision precision, const int32_t
         vf sq_norm = discounted_sq_norm((vf)s->vectors[v][NORM]), scale = (vf)s->vectors[v][SCALE];
         for (int64_t c = 0; c < count; c++) {
             const int32_t *center = centers + c * layout.center_words;
-            scores[c].of[v] =
-                to_score(add_parts(&folded[c][v * LANES / 4]), sq_norm, scale,
-                         (vf)i_all(center[CENTER_SQ_NORM]), (vf)i_all(center[CENTER_FACTOR]));
+            scores[c].of[v] = to_score(add_parts(&folded[c][v * LANES / 4]), sq_norm, scale,
+                                       (vf)i_all(center[CENTER_SQ_NORM]),
+                                       (vf)i_all(center[CENTER_FACTOR]), false);
         }
     }
 }
@@ -168,13 +218,33 @@ __attribute__((noinline)) static void score_long(const scorer *s, const int32_t 
             score_long_as(s, KX_SHORTS, centers, lesser(LONG_PANEL, count - c), scores + c);
 }
 
+INLINE void score_short_records(const scorer *s, bool is_portable, const int32_t *centers,
+                                int64_t count, tile_scores *scores)
+{
+    kx_precision precision = s->layout.precision;
+    if (precision == KX_BYTES) score_short_as(s, KX_BYTES, is_portable, centers, count, scores);
+    if (precision == KX_SHORTS) score_short_as(s, KX_SHORTS, is_portable, centers, count, scores);
+    if (precision == KX_FLOATS) score_short_as(s, KX_FLOATS, is_portable, centers, count, scores);
+}
+
 /* Inlined, its loops would lose registers to those that fill the tile. */
 __attribute__((noinline)) static void score_short(const scorer *s, const int32_t *centers,
                                                   int64_t count, tile_scores *scores)
 {
-    if (s->layout.precision == KX_BYTES) score_short_as(s, KX_BYTES, centers, count, scores);
-    if (s->layout.precision == KX_SHORTS) score_short_as(s, KX_SHORTS, centers, count, scores);
-    if (s->layout.precision == KX_FLOATS) score_short_as(s, KX_FLOATS, centers, count, scores);
+    score_short_records(s, false, centers, count, scores);
+}
+
+void score_tile(const scorer *s, const center_panel *panel, tile_scores *scores)
+{
+    if (s->layout.is_portable)
+        score_short_records(s, true, panel->records, panel->count, scores);
+    else
+        score_short(s, panel->records, panel->count, scores);
+}
+
+kx_status load_rows(scorer *s, int64_t first, int64_t count)
+{
+    return encode_tile(s, first, count);
 }
 
 kx_status score_rows(scorer *s, const uint16_t *list, int64_t count, const center_panel *panel,

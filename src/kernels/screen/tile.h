@@ -3,6 +3,7 @@
  * records; bounds.h says how close. What is collected from the scores is up to the caller. */
 #pragma once
 
+#include "base/exact.h"
 #include "screen/bounds.h"
 #include "screen/short_dots.h"
 
@@ -47,6 +48,10 @@ INLINE void pad_list(uint16_t *list, int64_t count)
 center_panel encode_panel(const encoder *e, const kx_rows *centers, bool is_indexed,
                           int32_t *records) PER_ISA(encode_panel);
 
+/* All centers as one panel, without indices, on all threads. */
+kx_status encode_centers(const kx_screen *screen, const center_set *centers, int32_t *records,
+                         center_panel *panel) PER_ISA(encode_centers);
+
 scorer open_scorer(const kx_rows *rows, const kx_screen *screen, kx_arena *arena)
     PER_ISA(open_scorer);
 
@@ -57,6 +62,15 @@ kx_status start_block(scorer *s, int64_t first, int64_t count) PER_ISA(start_blo
  * no records, the rows must be consecutive. */
 kx_status score_rows(scorer *s, const uint16_t *list, int64_t count, const center_panel *panel,
                      tile_scores *scores) PER_ISA(score_rows);
+
+/* Or in two steps, for several panels and short records. This one is for consecutive rows of a
+ * screen that keeps no records. */
+kx_status load_rows(scorer *s, int64_t first, int64_t count) PER_ISA(load_rows);
+void score_tile(const scorer *s, const center_panel *panel, tile_scores *scores)
+    PER_ISA(score_tile);
+
+/* The bits of a tile's first `count` rows. */
+INLINE unsigned tile_bits(int64_t count) { return (unsigned)(((uint64_t)1 << count) - 1); }
 
 /* For vector v of the rows that were last scored. */
 INLINE row_header tile_header(const scorer *s, int v)

@@ -28,7 +28,7 @@ static kx_status absorb_rows(void *shared, void *worker, int64_t c)
 {
     const absorb_job *job = shared;
     const kx_rows rows = *job->rows;
-    double *restrict mean = job->state->means + c * rows.d, *buffer = worker;
+    double *mean = job->state->means + c * rows.d, *buffer = worker;
     /* For sparse rows, these two are all 0 between centers. */
     double *restrict anchor = buffer + rows.d, *stored = buffer + 2 * rows.d;
     double count = job->state->counts[c], added = 0;
@@ -45,7 +45,10 @@ static kx_status absorb_rows(void *shared, void *worker, int64_t c)
     for (int64_t j = 0; j < row.count; j++) anchor[anchored ? anchored[j] : j] = row.values[j];
     for (int64_t j = 0; j < rows.d; j++) mean[j] = kept * (mean[j] - anchor[j]);
 
+    int64_t ahead = first;
     for (int64_t i = first; i >= 0; i = job->next[i]) {
+        for (int turn = i == first ? 4 : 1; turn && job->next[ahead] >= 0; turn--)
+            prefetch_row(&rows, ahead = job->next[ahead]);
         row = read_row(&rows, i, buffer);
         double weight = row_weight(&rows, i), share = weight * per_weight;
         for (int64_t j = 0; !row.columns && j < row.count; j++)

@@ -10,19 +10,17 @@ from kmeansx import KMeans, _core
 from kmeansx._engine.lloyd import Lloyd, run_lloyd
 from kmeansx._engine.plusplus import plusplus
 from kmeansx._engine.refine import refine
-from kmeansx._engine.refine.shortlists import shortlists
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.source import MemorySource
-from tests.support.checks import assert_consistent, assert_means, sq_distances
+from tests.support.checks import assert_consistent, assert_means
 from tests.support.marks import both_floats, each, may_warn, posix_only
 from tests.support.processes import assert_answers_ctrl_c, run_child
 
 #: Rows, columns, k and layout.
 PATHS = {
-    "swaps": (600, 3, 20, np.asarray),
-    "breaths, sweeps and swaps": (900, 24, 12, np.asarray),
-    "breaths and sweeps": (10_100, 2, 7, np.asarray),
-    "breaths": (11_000, 2, 5, np.asarray),
+    "rounds and swaps": (600, 3, 20, np.asarray),
+    "wider rows": (900, 24, 12, np.asarray),
+    "rounds": (10_100, 2, 7, np.asarray),
     "sparse": (500, 30, 12, sparse.csr_array),
     "one column": (700, 1, 9, np.asarray),
 }
@@ -134,43 +132,10 @@ def test_spherical_rows(case):
     X[::50] = 0
     source = MemorySource(Rows(layout(X), spherical=True))
     plain = run_lloyd(source, plusplus(source.rows, k, RandomState(0)), max_iter=3)
-    result = refine(source, plain, 300, RandomState(0))
+    result = refine(source, plain, RandomState(0))
     assert result.inertia < plain.inertia
     np.testing.assert_allclose(np.linalg.norm(result.centers, axis=1), 1)
     assert next(iter(Lloyd(source, result.centers, 1, 0))).sq_shift == 0
-
-
-@layouts
-@pytest.mark.parametrize("spherical", [False, True])
-def test_no_single_move_pays_after_enough_sweeps(spherical, layout):
-    X, k = noise(40, 6) + np.eye(6)[0], 5
-    weights = np.random.default_rng(0).uniform(0.2, 1.9, len(X))
-    rows = Rows(layout(X), weights, spherical=spherical)
-    X = rows.take(np.arange(len(X)))
-
-    def inertia(labels):
-        members = (labels == np.arange(k)[:, None]) * weights
-        sums = members @ X
-        sizes = np.linalg.norm(sums, axis=1) if spherical else members.sum(axis=1)
-        return weights @ np.square(X - (sums / sizes[:, None])[labels]).sum(axis=1)
-
-    labels = np.arange(len(X), dtype=np.int32) % k
-    lists = np.tile(np.arange(k, dtype=np.int32), (len(X), 1))
-    for _ in range(10):
-        _core.hartigan(rows.core, k, spherical, labels, lists, 30)
-    for i in np.flatnonzero(np.bincount(labels)[labels] > 1):
-        moved = (np.where(np.arange(len(X)) == i, c, labels) for c in range(k))
-        assert min(map(inertia, moved)) == inertia(labels)
-
-
-@both_floats
-@layouts
-def test_shortlists_take_the_lowest_indices_among_equals(layout, dtype, isas):
-    X = np.random.default_rng(0).integers(3, size=(3000, 9)).astype(dtype)
-    centers = X[:800].astype(float)
-    nearest = np.argsort(sq_distances(X, centers), axis=1, kind="stable")[:, :5]
-    for _ in isas:
-        assert np.array_equal(shortlists(Rows(layout(X)), centers, 5), np.sort(nearest))
 
 
 @both_floats
