@@ -32,11 +32,15 @@ demo: $(VENV)/with-plot install
 test: $(VENV)/with-test install
 	$(PYTEST) $(PARALLEL) $(ARGS)
 
-# The OpenBLAS variables would hold the peers to slower kernels. AVX2=1 holds kmeansx and
-# OpenBLAS, and so scikit-learn, to the instructions of most laptops; other peers ignore it.
+# The OpenBLAS in faiss takes a new CPU for a very old one, so it is told which kernels to use.
+# AVX2=1 holds kmeansx and OpenBLAS, and so scikit-learn, to the instructions of most laptops;
+# other peers ignore it.
+has = $(shell grep -qsw $(1) /proc/cpuinfo && echo yes)
+BLAS_CORE = $(if $(call has,avx2),$(if $(if $(AVX2),,$(call has,avx512bw)),SkylakeX,Haswell))
 bench: $(VENV)/with-peers install
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=$${OMP_NUM_THREADS:-2} \
-		$(if $(AVX2),KMEANSX_ISA=avx2 OPENBLAS_CORETYPE=Haswell) $(PYTEST) benchmarks $(ARGS)
+		$(if $(BLAS_CORE),OPENBLAS_CORETYPE=$(BLAS_CORE)) $(if $(AVX2),KMEANSX_ISA=avx2) \
+		$(PYTEST) benchmarks $(ARGS)
 
 lint: $(VENV)/with-lint $(VENV)/with-test
 	$(PY) -m ruff check

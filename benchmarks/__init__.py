@@ -7,8 +7,8 @@ This compares with scikit-learn as on a CPU that has AVX2 but no AVX-512::
 
     make bench AVX2=1 ARGS="-k 'iterations and (kmeansx or sklearn)'"
 
-Data sets whose source is missing are left out. Three are Debian packages:
-dataset-fashion-mnist, wordnet-base and asterisk-core-sounds-en-wav.
+Data sets whose source is missing are left out. Four are Debian packages:
+dataset-fashion-mnist, dict-gcide, wordnet-base and asterisk-core-sounds-en-wav.
 
 A suite is a ``test_*.py`` file in this folder, and gets a section in the table::
 

@@ -52,6 +52,31 @@ def glosses() -> list[str]:
     return [line.partition("|")[2].strip() for line in lines if "|" in line]
 
 
+def embed(texts: list[str]) -> np.ndarray:
+    """With all-MiniLM-L6-v2, at unit length."""
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    model = "Xenova/all-MiniLM-L6-v2"
+    tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json")).compile()
+    encoder = onnxruntime.InferenceSession(hf_hub_download(model, "onnx/model.onnx"))
+    tokens = [tokenizer.encode(text, padding=None).ids for text in texts]
+    lengths = np.array([len(ids) for ids in tokens])
+    X = np.empty((len(texts), 384), dtype=np.float32)
+    for length in np.unique(lengths):  # batches of one length need no padding
+        rows = np.flatnonzero(lengths == length)
+        for batch in np.array_split(rows, len(rows) // 128 + 1):
+            ids = np.array([tokens[i] for i in batch])
+            feed = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
+            X[batch] = encoder.run(None, feed)[0].mean(axis=1)
+    return X / np.linalg.norm(X, axis=1, keepdims=True)
+
+
 def flight_table() -> np.ndarray:
     import pandas as pd
 
@@ -122,28 +147,30 @@ def fashion() -> np.ndarray:
 @dataset
 @stored
 def sentences() -> np.ndarray:
-    import onnxruntime
-    from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+    return embed(glosses()[:100_000])
 
-    texts = glosses()[:100_000]
-    model = "Xenova/all-MiniLM-L6-v2"
-    tokenizer = Tokenizer.from_file(hf_hub_download(model, "tokenizer.json")).compile()
-    encoder = onnxruntime.InferenceSession(hf_hub_download(model, "onnx/model.onnx"))
-    tokens = [tokenizer.encode(text, padding=None).ids for text in texts]
-    lengths = np.array([len(ids) for ids in tokens])
-    X = np.empty((len(texts), 384), dtype=np.float32)
-    for length in np.unique(lengths):  # batches of one length need no padding
-        rows = np.flatnonzero(lengths == length)
-        for batch in np.array_split(rows, len(rows) // 128 + 1):
-            ids = np.array([tokens[i] for i in batch])
-            feed = {
-                "input_ids": ids,
-                "attention_mask": np.ones_like(ids),
-                "token_type_ids": np.zeros_like(ids),
-            }
-            X[batch] = encoder.run(None, feed)[0].mean(axis=1)
-    return X / np.linalg.norm(X, axis=1, keepdims=True)
+
+@dataset
+@stored
+def definitions() -> np.ndarray:
+    """Paragraphs of the GNU Collaborative International Dictionary, Debian's dict-gcide."""
+    text = gzip.decompress(Path("/usr/share/dictd/gcide.dict.dz").read_bytes())
+    paragraphs = (part.split() for part in text.decode("latin-1").split("\n\n"))
+    distinct = dict.fromkeys(" ".join(words[:12]) for words in paragraphs if len(words) > 3)
+    return embed([*distinct, *glosses()][:250_000])
+
+
+@dataset
+@stored
+def photo_patches() -> np.ndarray:
+    """Squares of 6 by 6 pixels, from scikit-learn's and scikit-image's color photos."""
+    import skimage.data
+
+    names = "astronaut", "chelsea", "coffee", "rocket", "immunohistochemistry"
+    photos = [*load_sample_images().images, *(getattr(skimage.data, name)() for name in names)]
+    squares = np.vstack([extract_patches_2d(photo, (6, 6)) for photo in photos])
+    picked = np.random.default_rng(0).permutation(len(squares))[:600_000]
+    return squares[np.sort(picked)].reshape(len(picked), -1).astype(np.float32)
 
 
 @dataset
@@ -229,6 +256,32 @@ def tokens() -> np.ndarray:
     file = hf_hub_download("distilbert/distilgpt2", "model.safetensors")
     with safe_open(file, "numpy") as weights:
         return weights.get_tensor("transformer.wte.weight")
+
+
+@dataset
+@stored
+def word_pieces() -> np.ndarray:
+    """The token embeddings of Facebook AI's XLM-RoBERTa."""
+    from huggingface_hub import hf_hub_download
+    from safetensors import safe_open
+
+    file = hf_hub_download("FacebookAI/xlm-roberta-base", "model.safetensors")
+    with safe_open(file, "numpy") as weights:
+        return weights.get_tensor("roberta.embeddings.word_embeddings.weight")
+
+
+@dataset
+@stored
+def daisy() -> np.ndarray:
+    """A million DAISY descriptors (Tola et al. 2010) of scikit-image's pictures."""
+    import skimage.data
+    from skimage import feature, io
+
+    files = sorted(Path(skimage.data.data_dir).glob("*.[pj][np]g"))
+    pictures = (io.imread(file, as_gray=True) for file in files)
+    found = (feature.daisy(each, step=2, radius=9, rings=2) for each in pictures)
+    X = np.vstack([grid.reshape(-1, grid.shape[-1]).astype(np.float32) for grid in found])
+    return X[np.sort(np.random.default_rng(0).permutation(len(X))[:1_000_000])]
 
 
 # Sparse text

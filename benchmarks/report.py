@@ -105,6 +105,9 @@ def markdown(run: dict[str, Any]) -> str:
             notes[record["group"]].append(f"- {info['note']}")
         elif info:  # empty if the test failed
             sections[record["group"]][info["case"]][info["library"]] = record
+        if "remark" in info:
+            remark = f"- {info['case']}, {info['library']}: {info['remark']}"
+            notes[f"{record['group']}: remarks"].append(remark)
     parts = []
     for title, section in sections.items():
         parts += [f"## {title}", table(section), summary(section)]

@@ -230,7 +230,7 @@ def test_other_kinds_of_input(given, message):
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize(("n", "k"), [(1200, 40), (9000, 3)], ids=["all rows", "a sample"])
+@pytest.mark.parametrize(("n", "k"), [(1200, 40), (20_000, 3)], ids=["all rows", "a sample"])
 def test_a_fast_fit_is_the_local_one(n, k, layout):
     rows, weights = blobs(n, 5), rng(0).integers(3, size=n)
     lazy = da.from_array(rows, (500, -1)).map_blocks(layout)

@@ -48,6 +48,7 @@ class FastRun:
         self.start: Doubles | None = None
         self.best: Labels | None = None  # the search's labels after its best round
         self.lloyd: Lloyd | None = None
+        self.found: Doubles | None = None  # the centers, once the rounds are over
         self.n_iter = 0
 
     def seed(self, start: Doubles | None, tick: Tick | None) -> None:
@@ -77,19 +78,22 @@ class FastRun:
     @property
     def centers(self) -> Doubles:
         """The best so far, once there has been a round."""
+        if self.found is not None:
+            return self.found
         if self.lloyd:
             return self.lloyd.centers
         assert self.best is not None
         return self.search.centers(self.best)
 
     def finish(self) -> Result:
-        centers, sampled = self.centers, self.sample.summary.count
-        if sampled < self.source.summary.count:
+        self.found = self.centers
+        del self.search, self.best, self.lloyd  # their memory serves the last passes
+        if (sampled := self.sample.summary.count) < self.source.summary.count:
             count = ITERATIONS_IF_SCANT if sampled < SCANT_SIZE * self.k else 1
-            for _ in (lloyd := Lloyd(self.source, centers, count, tol=0)):
-                centers = lloyd.centers
-            del lloyd  # and with it the bounds
-        return label_and_fill(self.source, centers, self.n_iter)
+            for _ in (lloyd := Lloyd(self.source, self.found, count, tol=0)):
+                self.found = lloyd.centers
+            del lloyd
+        return label_and_fill(self.source, self.found, self.n_iter)
 
     def _rounds(self) -> Iterator[Round]:
         search, least, is_last = self.search, math.inf, False

@@ -12,7 +12,7 @@ from kmeansx._engine.source import Block, MemorySource, Source
 from kmeansx._typing import Doubles, Indices
 
 #: Rows for each cluster. More would hardly move its center, and fewer would not place it.
-MAX_SIZE, MIN_SIZE = 2500, 8
+MAX_SIZE, MIN_SIZE = 2000, 8
 #: What a search takes for each row, beside its values.
 ROW_BYTES = 176
 #: Weights are counted in whole multiples of this, so that their total is exact.
@@ -20,7 +20,9 @@ GRAIN = 2.0**-20
 
 
 def sample_size(source: Source, k: int, budget: int | None) -> int:
-    size = min(MAX_SIZE * k, MAX_ROWS // 2)
+    count, size = source.summary.count, MAX_SIZE * k
+    # A sample of most rows would save less than the iteration over all that must follow it.
+    size = min(count if count < 2 * size else size, MAX_ROWS // 2)
     if budget is None:
         return size
     row_bytes = source.fold(count_bytes, operator.add) // source.shape[0] + ROW_BYTES
