@@ -6,6 +6,7 @@ nav:
   - tutorial.md
   - switching.md
   - neighbors.md
+  - fast.md
   - refine.md
   - choosing-k.md
   - plots.md

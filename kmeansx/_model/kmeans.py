@@ -38,7 +38,8 @@ class Fitting:
             )
         self.random = random_stream(settings.random_state)
         self.n_starts = count_starts(settings, default=10)
-        self.latest: Lloyd | FastRun | Result | None = None  # of what has centers
+        #: The latest centers, or the run that works them out when it is asked.
+        self.latest: Doubles | FastRun | None = None
 
     def run(self) -> Fit:
         return self.publish(self.refined(self._best_run()))
@@ -56,7 +57,7 @@ class Fitting:
         return result
 
     def publish(self, result: Result) -> Fit:
-        self.latest = result
+        self.latest = result.centers
         warn_of_unused_clusters(result.n_distinct, self.settings.n_clusters)
         model = self.latest_model()
         labels = self.dataset.labels(model, result.labels)
@@ -64,7 +65,8 @@ class Fitting:
 
     def latest_model(self) -> Model:
         assert self.latest is not None
-        centers: Floating = self.latest.centers.astype(self.source.dtype, copy=False)
+        latest = self.latest.centers if isinstance(self.latest, FastRun) else self.latest
+        centers: Floating = latest.astype(self.source.dtype, copy=False)
         return self.dataset.model(centers, self.settings)
 
     def _draw(self) -> Doubles:
@@ -77,7 +79,7 @@ class Fitting:
         if self.settings.verbose:
             print("Initialization complete")
         for _ in watched(lloyd, self.settings.verbose, self.settings.progress):
-            self.latest = lloyd
+            self.latest = lloyd.centers
         return lloyd.finish()
 
     def _attempt_fast(self, sample: MemorySource) -> Result:

@@ -109,7 +109,7 @@ class Partition:
             self.weights = np.pad(self.weights, (0, extra))
         while not self.weights.all():
             splits = self._find_splits()
-            if not splits.gains.any():
+            if not splits.gains.max() > 0:
                 raise BlurredError
             self._split(splits, np.flatnonzero(self.weights == 0))
 

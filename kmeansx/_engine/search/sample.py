@@ -13,6 +13,8 @@ from kmeansx._typing import Doubles, Indices
 
 #: Rows for each cluster. More would hardly move its center, and fewer would not place it.
 MAX_SIZE, MIN_SIZE = 2000, 8
+#: The rows are drawn one by one, and too small a sample could come out empty.
+MIN_ROWS = 256
 #: What a search takes for each row, beside its values.
 ROW_BYTES = 176
 #: Weights are counted in whole multiples of this, so that their total is exact.
@@ -26,7 +28,7 @@ def sample_size(source: Source, k: int, budget: int | None) -> int:
     if budget is None:
         return size
     row_bytes = source.fold(count_bytes, operator.add) // source.shape[0] + ROW_BYTES
-    return min(size, max(budget // row_bytes, MIN_SIZE * k))
+    return min(size, max(budget // row_bytes, MIN_SIZE * k, MIN_ROWS))
 
 
 def count_bytes(block: Block, state: None) -> int:

@@ -15,51 +15,19 @@
 
 typedef struct {
     double weight, scatter;
-    double sq_norm; /* of its sum; for sparse rows only */
 } cluster;
 
 typedef struct {
     int64_t k, d;
     bool spherical;
     cluster *clusters;
-    double *vectors; /* [k][d] means; for sparse rows sums, which change only where a row does */
+    double *means; /* [k][d] */
 } partition;
-
-typedef struct {
-    row_view row;
-    double weight;
-    double sq_norm; /* for sparse rows only */
-} member;
 
 INLINE partition open_partition(int64_t k, int64_t d, bool spherical, kx_arena *arena)
 {
     return (partition){k, d, spherical, TAKE_ZEROS(arena, cluster, k),
                        TAKE_ZEROS(arena, double, (k * d))};
-}
-
-INLINE member read_member(const kx_rows *rows, int64_t i, double *buffer)
-{
-    member m = {read_row(rows, i, buffer), row_weight(rows, i), 0};
-    for (int64_t j = 0; m.row.columns && j < m.row.count; j++)
-        m.sq_norm += m.row.values[j] * m.row.values[j];
-    return m;
-}
-
-INLINE double sparse_dot(row_view row, const double *vector)
-{
-    double dot = 0;
-    for (int64_t j = 0; j < row.count; j++) dot += row.values[j] * vector[row.columns[j]];
-    return dot;
-}
-
-INLINE double sq_dist_to_mean(const partition *p, member m, int64_t c)
-{
-    const double *vector = p->vectors + c * p->d;
-    if (!m.row.columns) return dense_sq_dist(m.row.values, vector, p->d);
-    const cluster *own = &p->clusters[c];
-    if (!(own->weight > 0)) return 0;
-    double sq = (own->sq_norm / own->weight - 2 * sparse_dot(m.row, vector)) / own->weight;
-    return m.sq_norm + sq > 0 ? m.sq_norm + sq : 0;
 }
 
 /* A cluster's share of the inertia. Unit rows have a mean of length sqrt(1 - scatter / weight),
@@ -100,18 +68,13 @@ INLINE double saving(const partition *p, int64_t c, double w, double sq)
 }
 
 /* The row joins cluster c with weight w, from `sq` away; -w leaves it. */
-INLINE void add_member(const partition *p, int64_t c, member m, double w, double sq)
+INLINE void add_member(const partition *p, int64_t c, const double *row, double w, double sq)
 {
     cluster *own = &p->clusters[c];
-    double *vector = p->vectors + c * p->d, weight = own->weight + w, share = w / weight;
+    double *mean = p->means + c * p->d, weight = own->weight + w, share = w / weight;
     own->scatter += sq * (share * own->weight);
     own->weight = weight;
-    if (m.row.columns) {
-        own->sq_norm += w * (2 * sparse_dot(m.row, vector) + w * m.sq_norm);
-        for (int64_t j = 0; j < m.row.count; j++) vector[m.row.columns[j]] += w * m.row.values[j];
-    } else {
-        for (int64_t j = 0; j < p->d; j++) vector[j] += share * (m.row.values[j] - vector[j]);
-    }
+    for (int64_t j = 0; j < p->d; j++) mean[j] += share * (row[j] - mean[j]);
 }
 
 /* Runs tasks one after another on the calling thread, which still answers interrupts. */

@@ -60,14 +60,9 @@ static repair open_repair(const kx_rows *rows, int64_t k, bool spherical, kx_are
     i != NO_ROW && (next_ = (r)->links[i].next, 1);                                                \
     i = next_
 
-INLINE member member_at(const repair *r, int64_t i, int64_t d)
-{
-    return (member){{r->values + i * d, NULL, d}, row_weight(r->rows, i)};
-}
-
 INLINE double sq_between(const repair *r, int64_t i, int64_t c, int64_t d)
 {
-    return dense_sq_dist(r->values + i * d, r->now.vectors + c * d, d);
+    return dense_sq_dist(r->values + i * d, r->now.means + c * d, d);
 }
 
 INLINE void link_row(repair *r, int32_t i, int32_t c)
@@ -99,8 +94,8 @@ INLINE void mark_changed(repair *r, int32_t c)
 /* An unlinked row joins a cluster. */
 static void join_cluster(repair *r, int32_t i, int32_t c)
 {
-    member m = member_at(r, i, r->now.d);
-    add_member(&r->now, c, m, m.weight, r->links[i].sq = sq_between(r, i, c, r->now.d));
+    r->links[i].sq = sq_between(r, i, c, r->now.d);
+    add_member(&r->now, c, r->values + i * r->now.d, row_weight(r->rows, i), r->links[i].sq);
     link_row(r, i, c);
     mark_changed(r, c);
 }
@@ -108,8 +103,8 @@ static void join_cluster(repair *r, int32_t i, int32_t c)
 static void transfer(repair *r, int32_t i, int32_t to)
 {
     int32_t from = r->links[i].label;
-    member m = member_at(r, i, r->now.d);
-    add_member(&r->now, from, m, -m.weight, sq_between(r, i, from, r->now.d));
+    add_member(&r->now, from, r->values + i * r->now.d, -row_weight(r->rows, i),
+               sq_between(r, i, from, r->now.d));
     unlink_row(r, i);
     mark_changed(r, from);
     join_cluster(r, i, to);
@@ -156,7 +151,7 @@ INLINE void move_rows_in(repair *r, int32_t own, int32_t from, double safe_sq, i
 
 INLINE void find_gaps(repair *r, int32_t own, int64_t d)
 {
-    const double *means = r->now.vectors;
+    const double *means = r->now.means;
     for (int64_t c = 0; c < r->now.k; c++)
         r->sq_gaps[c] = dense_sq_dist(means + own * d, means + c * d, d);
     r->work += (double)r->now.k;
@@ -224,7 +219,7 @@ static double touched_cost(const repair *r, const partition *p)
 static void copy_cluster(const partition *to, const partition *from, int64_t c)
 {
     to->clusters[c] = from->clusters[c];
-    memcpy(to->vectors + c * to->d, from->vectors + c * to->d, to->d * sizeof(double));
+    memcpy(to->means + c * to->d, from->means + c * to->d, to->d * sizeof(double));
 }
 
 /* Keeps all changes since the last call, or takes them back. */

@@ -88,7 +88,7 @@ static void remove_cluster(repair *r, int32_t own)
         join_cluster(r, i, nearest = best.cluster);
     }
     p->clusters[own] = (cluster){0};
-    memset(p->vectors + own * p->d, 0, p->d * sizeof(double));
+    memset(p->means + own * p->d, 0, p->d * sizeof(double));
 }
 
 /* Whether the swap paid. A repair that gains too slowly to catch up is given up. */
