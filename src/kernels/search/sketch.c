@@ -22,7 +22,8 @@ static kx_status sketch_block(void *shared, void *scorer, int64_t block)
 kx_status sketch(const kx_rows *rows, kx_precision precision, bool spherical, kx_state *state,
                  double *scale)
 {
-    START_KERNEL(rows, arena);
+    USE_DEFAULT_ENVIRONMENT;
+    check_rows(rows);
     CHECK(precision <= KX_FLOATS, precision);
     kx_status status = open_screen(state, rows, precision, true);
     if (status) return status;
