@@ -12,7 +12,7 @@
 /* The limits of one tree of boxes. */
 #define KX_MAX_BOXED_COLUMNS 4
 #define KX_MAX_TREE_ROWS 65536
-#define KX_MAX_SHORTLIST 16
+#define KX_MAX_SHORTLIST 8
 
 typedef enum {
     KX_OK,
@@ -136,7 +136,7 @@ typedef struct {
     int32_t *labels;
 } kx_clustering;
 
-/* Clusters of sketched rows, in the sketch's units. All rounds, but alike on every CPU. */
+/* Clusters of sketched rows, in the sketch's units. Their sums round alike on every CPU. */
 typedef struct {
     kx_state *sketch;
     int64_t n, k;    /* it covers the first n rows */

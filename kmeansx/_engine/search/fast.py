@@ -87,7 +87,8 @@ class FastRun:
 
     def finish(self) -> Result:
         self.found = self.centers
-        del self.search, self.best, self.lloyd  # their memory serves the last passes
+        self._free_search()
+        self.lloyd = None
         if (sampled := self.sample.summary.count) < self.source.summary.count:
             count = ITERATIONS_IF_SCANT if sampled < SCANT_SIZE * self.k else 1
             for _ in (lloyd := Lloyd(self.source, self.found, count, tol=0)):
@@ -108,7 +109,13 @@ class FastRun:
             least = inertia if share == 1 else math.inf  # fewer rows are fitted too well
             yield Round(self.n_iter, search.in_own_units(inertia) / share)
 
+    def _free_search(self) -> None:
+        """Its memory serves the exact passes."""
+        vars(self).pop("search", None)
+        self.best = None
+
     def _turn_to_lloyd(self) -> None:
+        self._free_search()
         sample, start = self.sample, self.start
         if start is None:
             start = plusplus(sample.rows, self.k, self.random)

@@ -12,7 +12,7 @@ from kmeansx._typing import Doubles, Indices, Labels
 
 #: A sketch is too rough once its errors could make this share of the inertia.
 MAX_BLUR = 0.02
-#: Bytes serve wider rows than this, and floats those that boxes would.
+#: A sketch starts in floats, in shorts or, for still more columns, in bytes.
 MAX_SHORT_COLUMNS, MAX_FLOAT_COLUMNS = 24, 4
 #: The core numbers twice as many changes in 32 bits.
 MAX_ROWS = 2**30 - 1
@@ -126,7 +126,7 @@ class Partition:
         gains = np.sort(splits.gains)[::-1][: len(spare)]
         pays = gains * eagerness > losses[spare]
         pays[:forced] = gains[:forced] > 0
-        spare = spare[pays]
+        spare = spare[pays & (splits.gains[spare] <= gains)]  # or it is better split itself
         if not len(spare):
             return
         is_spare = np.zeros(len(losses), bool)

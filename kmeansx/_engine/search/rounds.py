@@ -9,6 +9,7 @@ from numpy.random import RandomState
 from kmeansx import _core
 from kmeansx._engine.plusplus import plusplus
 from kmeansx._engine.rows import Rows
+from kmeansx._engine.search.outliers import boosts
 from kmeansx._engine.search.partition import BlurredError, Partition
 from kmeansx._typing import Doubles, Indices, Labels, Tick
 
@@ -47,16 +48,19 @@ class Search:
 
     def __init__(self, rows: Rows, k: int, random: RandomState) -> None:
         self.k, self.random, self.n_rounds = k, random, 0
-        #: The rows enter in this order. Heavy ones come sooner, and weightless ones never.
         order, is_even = shuffled(rows.summary.count, random), True
-        self.weight_unit = 2.0**rows.exponent
+        self.weight_unit, claims = 2.0**rows.exponent, np.ones(1)
         if rows.weights is not None:
             weights = rows.weights[order := np.flatnonzero(rows.weights)[order]]
             if is_even := bool(weights.min() == weights.max()):
                 self.weight_unit *= float(weights[0])
             else:
-                turns = np.arange(1, len(order) + 1) / (weights + weights.mean())
-                order = order[turns.argsort(kind="stable")]
+                claims = weights + weights.mean()
+        if len(order) > self._first_size() * k:
+            claims = claims * boosts(rows, rows.summary)[order]
+        if claims.min() < claims.max():
+            order = order[(np.arange(1, len(order) + 1) / claims).argsort(kind="stable")]
+        #: The rows enter in this order. Heavy and far ones come sooner, weightless ones never.
         self.order, self.rows = order, rows.pick(order, weighted=not is_even)
 
     @property
@@ -80,8 +84,7 @@ class Search:
                 tick(k, self.k)
 
     def start_at(self, centers: Doubles) -> None:
-        first = self._first((EARLY_SIZE if self.k > MANY_CLUSTERS else FIRST_SIZE) * self.k)
-        self._open(first.nearest(centers), self.k)
+        self._open(self.rows.nearest(centers), self.k)
 
     def go_on_from(self, labels: Labels) -> None:
         self._open(labels[self.order], self.k)
@@ -120,6 +123,9 @@ class Search:
                 member = np.flatnonzero(labels == cluster)[:1]
                 means[cluster] = rows.take(member).astype(rows.dtype)
         return means
+
+    def _first_size(self) -> int:
+        return EARLY_SIZE if self.k > MANY_CLUSTERS else FIRST_SIZE
 
     def _first(self, count: int) -> Rows:
         return self.rows if count >= len(self.order) else self.rows.pick(np.arange(count))

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.random import RandomState
 
 from kmeansx._engine.oversampling import new_seed, uniforms
+from kmeansx._engine.search.outliers import boosts
 from kmeansx._engine.search.partition import MAX_ROWS
 from kmeansx._engine.source import Block, MemorySource, Source
+from kmeansx._engine.summary import Summary
 from kmeansx._typing import Doubles, Indices
 
 #: Rows for each cluster. More would hardly move its center, and fewer would not place it.
@@ -39,7 +41,7 @@ def count_bytes(block: Block, state: None) -> int:
 
 
 def draw_sample(source: Source, size: int, random: RandomState) -> MemorySource:
-    """About that many rows, half evenly and half by weight. They stand for the others."""
+    """About that many rows, which stand for the others. Heavy and far ones are likelier."""
     count = source.summary.count
     if size < count:
         mean_weight = source.fold(count_grains, operator.add) * GRAIN / count
@@ -50,6 +52,7 @@ def draw_sample(source: Source, size: int, random: RandomState) -> MemorySource:
         return source
     else:
         task = partial(draw, chance=2, mean_weight=1, seed=0)  # all that have weight
+    task = partial(task, whole=source.summary)
     indices, weights = map(np.concatenate, zip(*source.fold(task, operator.add), strict=True))
     indices, weights = indices[order := indices.argsort()], weights[order]
     rows = (
@@ -68,11 +71,11 @@ def count_grains(block: Block, state: None) -> int:
 
 
 def draw(
-    block: Block, state: None, chance: float, mean_weight: float, seed: int
+    block: Block, state: None, chance: float, mean_weight: float, seed: int, whole: Summary
 ) -> list[tuple[Indices, Doubles]]:
     """The block's rows that are drawn, and their weights over the chances that they had."""
     rows = block.rows
     weights = np.ones(1) if rows.weights is None else rows.weights
-    chances = np.minimum(chance * (1 + weights / mean_weight) / 2, 1)
+    chances = np.minimum(chance * (1 + weights / mean_weight) / 2 * boosts(rows, whole), 1)
     drawn = np.flatnonzero((uniforms(block, seed) < chances) & (weights > 0))
-    return [(drawn + block.first, np.broadcast_to(weights / chances, rows.shape[0])[drawn])]
+    return [(drawn + block.first, (weights / chances)[drawn])]

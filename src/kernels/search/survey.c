@@ -5,7 +5,7 @@
 #include "screen/collect.h"
 #include "search/targets.h"
 
-enum { HANDS = 2 * KX_MAX_SHORTLIST, SURVEY_RUN = 4 * HANDS, SURVEY_BLOCK = 128 };
+enum { HANDS = 4 * KX_MAX_SHORTLIST, SURVEY_RUN = 4 * HANDS, SURVEY_BLOCK = 128 };
 
 typedef struct {
     targets targets;
@@ -66,7 +66,7 @@ static void survey_tile(const targets *t, surveyor *w, const int32_t *rows, int6
         deal_run(w, hands, first, run.count);
     }
     indexed_scores best[KX_MAX_SHORTLIST][TILE_VECTORS];
-    collect_least(w->least, &(center_panel){NULL, hands, HANDS - 1}, length, best);
+    collect_least(w->least, &(center_panel){NULL, hands, HANDS - 1}, KX_MAX_SHORTLIST, best);
     for (int64_t r = 0; r < lesser(count, TILE_ROWS); r++)
         for (int rank = 0; rank < length; rank++)
             lists[r * length + rank] =

@@ -21,7 +21,7 @@ typedef struct {
     double *sq_sums, *slopes, *bases; /* [width]; a score is |x|^2 + base + slope x.sum */
 } targets;
 
-/* One thread's means to renew them. */
+/* What one thread needs to renew them. */
 typedef struct {
     encoder encoder;
     float *centers; /* [CLUSTER_BLOCK][d] */

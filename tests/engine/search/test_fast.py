@@ -54,6 +54,24 @@ def test_finds_every_group(start, size, layout):
     assert len(set(zip(groups, labels, strict=True))) == 36
 
 
+@pytest.mark.parametrize(
+    ("n", "options"),
+    [(120_000, {}), (60_000, {}), (60_000, {"max_iter": 1}), (60_000, {"memory": "1MB"})],
+    ids=["a sample", "all rows", "one round", "little memory"],
+)
+def test_a_few_far_rows_are_not_missed(n, options):
+    X = rng(0).normal(size=(n, 8))
+    X[:8] *= 1000
+    plain = KMeans(25, random_state=0).fit(X)
+    assert fast(25, **options).fit(X).inertia_ < 1.15 * plain.inertia_
+
+
+def test_one_round_improves_a_given_start():
+    X = rng(0).lognormal(sigma=2, size=(30_000, 4))
+    plain = KMeans(60, random_state=0, max_iter=3).fit(X)
+    assert fast(60, init=plain.cluster_centers_, max_iter=1).fit(X).inertia_ < plain.inertia_
+
+
 def test_a_given_start_keeps_its_numbers():
     X, groups = make_blobs(900, 5, centers=9, center_box=(-50, 50), random_state=0)
     start = [X[groups == group][0] for group in range(9)]
