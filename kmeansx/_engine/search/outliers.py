@@ -18,4 +18,5 @@ def boosts(rows: Rows, whole: Summary) -> Doubles:
     unit = max(FAR * whole.scatter / whole.count, np.finfo(np.float64).tiny)
     with np.errstate(over="ignore"):
         ratios = (rows.sq_dists_from(whole.mean) / unit).clip(0.5, 2.0**60)
-    return np.ldexp(1.0, np.frexp(ratios)[1])
+    powers: Doubles = np.ldexp(1.0, np.frexp(ratios)[1])
+    return powers
