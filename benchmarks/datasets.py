@@ -77,6 +77,14 @@ def embed(texts: list[str]) -> np.ndarray:
     return X / np.linalg.norm(X, axis=1, keepdims=True)
 
 
+def model_weights(model: str, name: str) -> np.ndarray:
+    from huggingface_hub import hf_hub_download
+    from safetensors import safe_open
+
+    with safe_open(hf_hub_download(model, "model.safetensors"), "numpy") as weights:
+        return weights.get_tensor(name)
+
+
 def flight_table() -> np.ndarray:
     import pandas as pd
 
@@ -250,24 +258,16 @@ def farmland() -> np.ndarray:
 @stored
 def tokens() -> np.ndarray:
     """The token embeddings of Hugging Face's DistilGPT2."""
-    from huggingface_hub import hf_hub_download
-    from safetensors import safe_open
-
-    file = hf_hub_download("distilbert/distilgpt2", "model.safetensors")
-    with safe_open(file, "numpy") as weights:
-        return weights.get_tensor("transformer.wte.weight")
+    return model_weights("distilbert/distilgpt2", "transformer.wte.weight")
 
 
 @dataset
 @stored
 def word_pieces() -> np.ndarray:
     """The token embeddings of Facebook AI's XLM-RoBERTa."""
-    from huggingface_hub import hf_hub_download
-    from safetensors import safe_open
-
-    file = hf_hub_download("FacebookAI/xlm-roberta-base", "model.safetensors")
-    with safe_open(file, "numpy") as weights:
-        return weights.get_tensor("roberta.embeddings.word_embeddings.weight")
+    return model_weights(
+        "FacebookAI/xlm-roberta-base", "roberta.embeddings.word_embeddings.weight"
+    )
 
 
 @dataset
