@@ -83,8 +83,8 @@ def test_hundreds(measure, benchmark, case, library):
 
 @compare("Fast, thousands of clusters", MANY, ROUNDS)
 def test_thousands(measure, benchmark, case, library):
-    if case.k > 50_000 and library != "kmeansx":
-        pytest.skip("peers that take many minutes")
+    if case.k > 50_000 and library == "lloyd":
+        pytest.skip("fits that take over ten minutes")
     time_to_inertia(measure, benchmark, ROUNDS[library], case.load().astype(np.float32), case.k)
 
 

@@ -120,7 +120,7 @@ def sweep(
     neighbors: _Ints,
     shortlists: _Ints,
     figures: _Doubles,
-    heirs: _Ints,
+    runners_up: _Ints,
 ) -> None: ...
 def find_splits(
     X: Matrix, clusters: _Partition, sides: NDArray[np.uint8], figures: _Doubles

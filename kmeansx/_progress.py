@@ -59,7 +59,8 @@ def watched_rounds(run: FastRun, verbose: int, progress: bool) -> Iterator[Round
                 bar.set_postfix_str(f"inertia about {taken.inertia:.5g}", refresh=False)
                 bar.update()
             if verbose:
-                print(f"Round {taken.number}, inertia about {taken.inertia:.6g}.")
+                part = f", going by {taken.share:.1%} of the rows" if taken.share < 1 else ""
+                print(f"Round {taken.number}, inertia about {taken.inertia:.6g}{part}.")
             yield taken
 
 

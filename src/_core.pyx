@@ -303,13 +303,13 @@ def survey(Matrix X, clusters, const int32_t[::1] rows, int32_t[:, ::1] lists):
 
 def sweep(Matrix X, clusters, const double[::1] boldness, double momentum, int64_t n_batches,
           uint64_t seed, const int32_t[:, ::1] neighbors, const int32_t[:, ::1] shortlists,
-          double[:, ::1] figures, int32_t[::1] heirs):
+          double[:, ::1] figures, int32_t[::1] runners_up):
     """`figures` gets the scatters, and then the losses."""
     cdef kx_partition partition = to_partition(X, clusters)
     cdef kx_sweeps task = kx_sweeps(
         boldness.shape[0], n_batches, &boldness[0], momentum, seed, &neighbors[0, 0],
         &shortlists[0, 0], neighbors.shape[1], shortlists.shape[1], &figures[0, 0], &figures[1, 0],
-        &heirs[0])
+        &runners_up[0])
     with nogil:
         check(kernels.sweep(&X.rows, &partition, &task))
 

@@ -33,7 +33,7 @@ typedef struct {
     const int64_t *starts;
     const double *weights; /* below 2; NULL for ones */
     const double *factors; /* each row is read times its factor; NULL for ones */
-    const int64_t *picks;  /* dense only: row i has the values of row picks[i]; NULL for i */
+    const int64_t *picks;  /* row i has the values of row picks[i]; NULL for i */
 } kx_rows;
 
 /* From coarse to fine. KX_UNSCREENED measures every distance exactly. */
@@ -163,7 +163,7 @@ typedef struct {
     /* [k] results, as the last sweep found the rows: each cluster's share of the inertia, and what
      * would be added to that if its rows went to their second choices, at that sweep's prices. */
     double *scatters, *losses;
-    int32_t *heirs; /* [k] the second choice of many of them */
+    int32_t *runners_up; /* [k] the second choice of many of them */
 } kx_sweeps;
 
 typedef struct {

@@ -124,7 +124,7 @@ cdef extern from "core.h" nogil:
         int64_t n_neighbors, shortlist_length
         double *scatters
         double *losses
-        int32_t *heirs
+        int32_t *runners_up
 
     ctypedef struct kx_splits:
         bool *sides

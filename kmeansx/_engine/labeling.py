@@ -6,10 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import RandomState
 
 from kmeansx._engine.lloyd import Result
-from kmeansx._engine.oversampling import dense_rows
-from kmeansx._engine.source import Block, Source, farthest_in, keeping
+from kmeansx._engine.oversampling import dense_rows, priorities
+from kmeansx._engine.source import Block, Source, highest_rows
 from kmeansx._typing import Doubles, Indices, Labels
 
 
@@ -27,6 +28,37 @@ class Tally(NamedTuple):
         return Tally(
             self.inertia_terms + other.inertia_terms, self.has_weight + other.has_weight
         )
+
+
+class DistinctRows(NamedTuple):
+    """Each stands for its copies, which share its fingerprints."""
+
+    priorities: Doubles
+    indices: Indices
+    fingerprints: Doubles  # two for each
+
+    def highest(self, count: int) -> "DistinctRows":
+        order = np.lexsort((self.indices, -self.priorities))
+        _, firsts = np.unique(self.fingerprints[order], axis=0, return_index=True)
+        return DistinctRows(*(values[order[np.sort(firsts)[:count]]] for values in self))
+
+    def merge(self, other: "DistinctRows", count: int) -> "DistinctRows":
+        return DistinctRows(*map(np.concatenate, zip(self, other, strict=True))).highest(count)
+
+
+def draw_distinct(block: Block, state: Labeled, centers: Doubles, count: int) -> DistinctRows:
+    """By their share of the inertia, with that of their copies."""
+    rows = block.rows
+    sq_dists = rows.sq_dists(centers, state.labels)
+    point = RandomState(0).random(rows.shape[1]) * np.abs(centers).max()
+    fingerprints = np.column_stack([sq_dists, rows.sq_dists_from(point)])
+    ranks, length = priorities(block, sq_dists, seed=0), count
+    while True:  # mostly the first few differ
+        top = highest_rows(ranks, state.labels, length, above=0).indices
+        drawn = DistinctRows(ranks[top], top + block.first, fingerprints[top]).highest(count)
+        if len(drawn.indices) == count or len(top) < length:
+            return drawn
+        length *= 8
 
 
 def tallied(block: Block, centers: Doubles, labels: Labels) -> tuple[Labeled, Tally]:
@@ -53,15 +85,15 @@ def relabel(
 
 
 def label_and_fill(source: Source, centers: Doubles, n_iter: int) -> Result:
-    """Empty clusters move to the farthest rows, for as long as that helps."""
+    """Empty clusters move to far rows, for as long as that helps."""
     start, before = centers, math.inf
     states, tally = source.update(partial(label, centers=centers), Tally.merge)
     while (
         0 < (inertia := math.fsum(tally.inertia_terms)) < before and not tally.has_weight.all()
     ):
         before, empty = inertia, np.flatnonzero(tally.has_weight == 0)
-        task = partial(farthest_in, centers=centers, count=len(empty))
-        far = source.fold(task, keeping(len(empty)), states)
+        task = partial(draw_distinct, centers=centers, count=len(empty))
+        far = source.fold(task, partial(DistinctRows.merge, count=len(empty)), states)
         centers, moved = centers.copy(), empty[: len(far.indices)]
         centers[moved] = dense_rows(source, far.indices).astype(source.dtype)
         states, tally = source.update(

@@ -55,16 +55,21 @@ def uniforms(block: Block, seed: int) -> Doubles:
     return Generator(stream).random(block.rows.shape[0])
 
 
-def draw(block: Block, state: Nearest | None, count: int, seed: int) -> FarRows:
-    """The block's rows of highest priority. Without a state, weight alone counts."""
-    rows, priorities = block.rows, uniforms(block, seed)
-    np.subtract(1, priorities, out=priorities)
-    np.divide(1 if rows.weights is None else rows.weights, priorities, out=priorities)
-    if state is not None:
+def priorities(block: Block, sq_dists: Doubles | None, seed: int) -> Doubles:
+    """Without distances, weight alone counts."""
+    weights, ranks = block.rows.weights, uniforms(block, seed)
+    np.subtract(1, ranks, out=ranks)
+    np.divide(1 if weights is None else weights, ranks, out=ranks)
+    if sq_dists is not None:
         with np.errstate(over="ignore"):
-            priorities *= state.sq_dists
-    no_labels = np.broadcast_to(np.int32(-1), priorities.shape)
-    drawn = highest_rows(priorities, no_labels, count, above=0)
+            ranks *= sq_dists
+    return ranks
+
+
+def draw(block: Block, state: Nearest | None, count: int, seed: int) -> FarRows:
+    """The block's rows of highest priority."""
+    ranks = priorities(block, None if state is None else state.sq_dists, seed)
+    drawn = highest_rows(ranks, np.broadcast_to(np.int32(-1), ranks.shape), count, above=0)
     return drawn._replace(indices=drawn.indices + block.first)
 
 

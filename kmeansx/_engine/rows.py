@@ -1,6 +1,5 @@
 """Prepared rows: X as the core reads it, with what all passes over it share."""
 
-import copy
 import math
 import sys
 from typing import Any
@@ -20,6 +19,25 @@ MANY_CENTERS, FEW_COLUMNS = 1000, 32
 def weight_exponent(heaviest: float) -> int:
     """The power of two by which weights are divided, so that they stay below 2."""
     return math.frexp(heaviest)[1] - 1
+
+
+def sparse_structure(X: Matrix) -> tuple[Labels, Indices] | tuple[None, None]:
+    """The columns of the values, and where each row starts, as the core reads them."""
+    if isinstance(X, np.ndarray):
+        return None, None
+    return np.ascontiguousarray(X.indices, np.int32), np.ascontiguousarray(X.indptr, np.int64)
+
+
+def roots(sq_dists: Doubles, dtype: type) -> Floating:
+    """The squares are overwritten."""
+    return np.sqrt(sq_dists, out=sq_dists).astype(dtype, copy=False)
+
+
+def neighbors_of_one(sq_dists: Doubles, count: int, dtype: type) -> tuple[Floating, Labels]:
+    """What `Rows.neighbors` gives for one row, from all of its squared distances."""
+    near = (sq_dists <= np.partition(sq_dists, count - 1)[count - 1]).nonzero()[0]
+    order = near[sq_dists[near].argsort(kind="stable")[None, :count]]
+    return roots(sq_dists[order], dtype), order.astype(np.int32)
 
 
 class Rows:
@@ -47,6 +65,7 @@ class Rows:
         self.shape: tuple[int, int] = X.shape
         self.is_sparse = not isinstance(X, np.ndarray)
         self.mean_length: int = X.nnz // X.shape[0] if self.is_sparse else X.shape[1]
+        self.structure = sparse_structure(X)
         #: The dtype of the centers.
         self.dtype: type = np.float32 if X.dtype == np.float32 else np.float64
 
@@ -62,10 +81,10 @@ class Rows:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy shares the arrays, but has no screen yet."""
-        return vars(self) | {"core": None, "screen": None}
+        return vars(self) | {"core": None, "screen": None, "structure": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update(state, structure=sparse_structure(state["whole"]))
         self.core, self.screen = self._open(), _core.State()
 
     @property
@@ -73,13 +92,16 @@ class Rows:
         return self.whole if self.picks is None else self.whole[self.picks]
 
     def _open(self) -> _core.Matrix:
-        X = self.whole
-        if not self.is_sparse:
-            scales = self.weights, self.factors
-            return _core.Matrix(X, *self.shape, None, None, *scales, self.picks)
-        columns = np.ascontiguousarray(X.indices, np.int32)
-        starts = np.ascontiguousarray(X.indptr, np.int64)
-        return _core.Matrix(X.data, *self.shape, columns, starts, self.weights, self.factors)
+        values = self.whole.data if self.is_sparse else self.whole
+        by_row = self.weights, self.factors, self.picks
+        return _core.Matrix(values, *self.shape, *self.structure, *by_row)
+
+    def _changed(self, **attributes: Any) -> "Rows":
+        rows = object.__new__(Rows)
+        vars(rows).update(vars(self), screen=_core.State(), **attributes)
+        rows.core = rows._open()
+        vars(rows).pop("summary", None)
+        return rows
 
     def _scale_to_unit_length(self) -> None:
         d = self.shape[1]
@@ -130,25 +152,20 @@ class Rows:
         return Rows(X, weights, exponent=exponent, spherical=self.spherical)
 
     def pick(self, indices: Indices, *, weighted: bool = True) -> "Rows":
-        """Like `subset`, without a copy of dense rows."""
-        if self.is_sparse:
-            return self.subset(indices, weighted=weighted)
-        part = Rows(self.whole, exponent=self.exponent if weighted else 0)
-        part.picks = indices if self.picks is None else self.picks[indices]
-        part.shape, part.spherical = (len(indices), self.shape[1]), self.spherical
-        part.weights = self.weights[indices] if weighted and self.weights is not None else None
-        part.factors = None if self.factors is None else self.factors[indices]
-        part.core = part._open()
-        return part
+        """Like `subset`, without a copy."""
+        return self._changed(
+            picks=indices if self.picks is None else self.picks[indices],
+            shape=(len(indices), self.shape[1]),
+            exponent=self.exponent if weighted else 0,
+            weights=self.weights[indices] if weighted and self.weights is not None else None,
+            factors=None if self.factors is None else self.factors[indices],
+        )
 
     def reweighted(self, weights: Doubles) -> "Rows":
         """With other weights, on the scale of `self.weights`."""
-        rows, exponent = copy.copy(self), weight_exponent(weights.max())
-        vars(rows).pop("summary", None)
-        rows.exponent = min(self.exponent + exponent, sys.float_info.max_exp - 1)
-        rows.weights = np.ldexp(weights, -exponent)
-        rows.core = rows._open()
-        return rows
+        shift = weight_exponent(weights.max())
+        exponent = min(self.exponent + shift, sys.float_info.max_exp - 1)
+        return self._changed(exponent=exponent, weights=np.ldexp(weights, -shift))
 
     def _values(self, indices: Indices | slice) -> Matrix:
         return self.whole[indices if self.picks is None else self.picks[indices]]
@@ -180,8 +197,8 @@ class Rows:
         """
         n = self.shape[0]
         if count == 1 and dtype and self.shape[1] <= FEW_COLUMNS:
-            sq_dists = self.sq_dists(centers, labels := self.nearest(centers))
-            return np.sqrt(sq_dists).astype(dtype, copy=False)[:, None], labels[:, None]
+            labels = self.nearest(centers)
+            return roots(self.sq_dists(centers, labels), dtype)[:, None], labels[:, None]
         dists: Floating = np.empty((n, count if dtype else 0), dtype)
         indices, plan = np.empty((n, count), np.int32), self.plan(len(centers), _core.ONE_PASS)
         _core.neighbors(self.core, plan, centers, indices, dists)

@@ -10,7 +10,7 @@ from kmeansx._engine.rows import Rows
 from kmeansx._input.arrays import check_values, is_plain, refuse_masked, to_matrix
 from kmeansx._input.sparse import check_array, issparse
 from kmeansx._input.tensors import viewed
-from kmeansx._typing import Doubles, Floating, Labels, Matrix
+from kmeansx._typing import Doubles, Floating, Matrix
 
 
 def to_centers(centers: Any, name: str) -> Doubles:
@@ -32,7 +32,8 @@ def largest_size(values: Doubles) -> float:
 
 
 def output_dtype(centers: Any) -> type:
-    dtype = np.asarray(viewed(centers, "cluster_centers_")).dtype
+    centers = viewed(centers, "cluster_centers_")
+    dtype = centers.dtype if issparse(centers) else np.asarray(centers).dtype
     return np.float32 if dtype == np.float32 else np.float64
 
 
@@ -80,10 +81,3 @@ def sq_dists_of_one(X: Matrix, centers: Any) -> Doubles | None:
     if not largest_size(point) + math.sqrt(sq_dists[sq_dists.argmax()]) < _core.MAX_VALUE / 2:
         return None
     return sq_dists
-
-
-def lowest(sq_dists: Doubles, count: int) -> tuple[Doubles, Labels]:
-    """What `Rows.neighbors` gives for one row, from all of its squared distances."""
-    near = (sq_dists <= np.partition(sq_dists, count - 1)[count - 1]).nonzero()[0]
-    order = near[sq_dists[near].argsort(kind="stable")[None, :count]]
-    return sq_dists[order], order.astype(np.int32)

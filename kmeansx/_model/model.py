@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kmeansx._engine.bisecting import Tree
-from kmeansx._engine.rows import Rows
+from kmeansx._engine.rows import Rows, neighbors_of_one, roots
 from kmeansx._engine.scratch import MAX_BLOCK_BYTES, Budget, Spool, block_rows, slices
 from kmeansx._environment import default_environment
 from kmeansx._extras import is_installed
 from kmeansx._input import budget, frames, reading
 from kmeansx._input.arrays import naming_bad_values, to_matrix, to_weights
 from kmeansx._input.centers import (
-    lowest,
     output_dtype,
     sq_dists_of_one,
     to_centers,
@@ -114,8 +113,7 @@ class Model(NamedTuple):
         is_simple = self.metric == "euclidean"
         if is_simple and (sq_dists := sq_dists_of_one(matrix, self.centers)) is not None:
             check_neighbor_count(n, len(sq_dists))
-            sq_dists, indices = lowest(sq_dists, int(n))
-            return self._roots(sq_dists, matrix), indices
+            return neighbors_of_one(sq_dists, int(n), self._distance_dtype(matrix))
         centers = self.checked_centers(matrix.shape[1])
         check_neighbor_count(n, len(centers))
         with naming_bad_values(matrix, frames.column_names(X)):
@@ -148,10 +146,11 @@ class Model(NamedTuple):
     @default_environment
     def own_distances(self, X: Matrix, labels: Labels) -> Floating:
         """From each row of a checked array, if it has any, to the center of its label."""
+        dtype = self._distance_dtype(X)
         if not len(labels):
-            return self._roots(np.empty(0), X)
+            return np.empty(0, dtype)
         rows = Rows(self.prepare(X), spherical=self.metric == "cosine")
-        return self._roots(rows.sq_dists(self.checked_centers(X.shape[1]), labels), X)
+        return roots(rows.sq_dists(self.checked_centers(X.shape[1]), labels), dtype)
 
     def prepare(self, X: Data) -> Matrix:
         """All rows at once, in the units of the centers."""
@@ -174,10 +173,6 @@ class Model(NamedTuple):
 
     def _distance_dtype(self, matrix: Matrix) -> type:
         return output_dtype(self.centers) if matrix.dtype == np.float32 else np.float64
-
-    def _roots(self, sq_dists: Doubles, matrix: Matrix) -> Floating:
-        """The distances of the rows of `matrix`. Their squares are overwritten."""
-        return np.sqrt(sq_dists, out=sq_dists).astype(self._distance_dtype(matrix), copy=False)
 
     def _nearest_in_parts(
         self, parts: Iterator[Matrix], n: int, resources: Resources

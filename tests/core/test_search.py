@@ -76,7 +76,7 @@ def test_no_single_move_pays_after_enough_sweeps(spherical, layout):
     for seed in range(40):
         reported = partition.sweep([1], RandomState(seed))
     labels = partition.labels
-    assert reported == pytest.approx(inertia(labels), rel=1e-5)
+    assert reported * partition.sq_unit == pytest.approx(inertia(labels), rel=1e-5)
     for i in np.flatnonzero(np.bincount(labels)[labels] > 1):
         moved = (np.where(np.arange(len(X)) == i, c, labels) for c in range(k))
         assert min(map(inertia, moved)) == inertia(labels)

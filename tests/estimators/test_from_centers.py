@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
@@ -92,3 +93,9 @@ def test_bad_input(case):
     centers, params, message = case
     with pytest.raises(BAD_INPUT, match=message):
         KMeans.from_centers(centers, **params)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_sparse_centers_keep_their_dtype(dtype):
+    model = KMeans.from_centers(sparse.csr_array(np.eye(3, dtype=dtype)))
+    assert model.cluster_centers_.dtype == dtype

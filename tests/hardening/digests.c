@@ -216,7 +216,7 @@ static void search(const kx_kernels *isa, const kx_rows *rows, kx_precision prec
     static int32_t labels[N], all[N], shortlists[N * NEIGHBORS], neighbors[MAX_K * NEIGHBORS];
     static float means[MAX_K * MAX_D];
     double weights[MAX_K], figures[5][MAX_K] = {0}, scale;
-    int32_t heirs[MAX_K];
+    int32_t runners_up[MAX_K];
     bool sides[N];
     for (int32_t i = 0; i < N; i++) labels[all[i] = i] = (int32_t)(i % k);
     for (int i = 0; i < k * NEIGHBORS; i++)
@@ -230,7 +230,7 @@ static void search(const kx_kernels *isa, const kx_rows *rows, kx_precision prec
     RUN(isa->survey(rows, &partition, &(kx_survey){all, N, length, shortlists}));
     kx_sweeps sweeps = {3,      2,          (double[]){3, 2, 1}, 0.5,
                         1,      neighbors,  shortlists,          NEIGHBORS,
-                        length, figures[0], figures[1],          heirs};
+                        length, figures[0], figures[1],          runners_up};
     RUN(isa->sweep(rows, &partition, &sweeps));
     RUN(isa->find_splits(rows, &partition,
                          &(kx_splits){sides, figures[2], figures[3], figures[4]}));

@@ -25,6 +25,7 @@ ITERATIONS_IF_SCANT, SCANT_SIZE = 3, 256
 class Round(NamedTuple):
     number: int  # from 1
     inertia: float  # an estimate
+    share: float  # of the search's rows, which have entered
 
 
 class FastRun:
@@ -73,7 +74,7 @@ class FastRun:
         if lloyd := self.lloyd:
             for step in lloyd:
                 self.n_iter = step.number
-                yield Round(step.number, lloyd.run.inertia())
+                yield Round(step.number, lloyd.run.inertia(), 1)
 
     @property
     def centers(self) -> Doubles:
@@ -107,7 +108,7 @@ class FastRun:
             if not inertia > least:
                 self.best = search.partition.labels.copy()
             least = inertia if share == 1 else math.inf  # fewer rows are fitted too well
-            yield Round(self.n_iter, search.in_own_units(inertia) / share)
+            yield Round(self.n_iter, search.in_own_units(inertia) / share, share)
 
     def _free_search(self) -> None:
         """Its memory serves the exact passes."""

@@ -13,13 +13,13 @@ from kmeansx._typing import Doubles, Indices, Labels
 #: A sketch is too rough once its errors could make this share of the inertia.
 MAX_BLUR = 0.02
 #: A sketch starts in floats, in shorts or, for still more columns, in bytes.
-MAX_SHORT_COLUMNS, MAX_FLOAT_COLUMNS = 24, 4
+MAX_FLOAT_COLUMNS, MAX_SHORT_COLUMNS = 4, 24
 #: The core numbers twice as many changes in 32 bits.
 MAX_ROWS = 2**30 - 1
 #: The centers follow their rows this often in a sweep.
 BATCHES = 4
 #: Centers of larger clusters than this run ahead of their means, by a share of their last step.
-MOMENTUM, MIN_LED_SIZE = 0.8, 32
+MOMENTUM, MIN_MOMENTUM_SIZE = 0.8, 32
 
 
 class BlurredError(Exception):
@@ -31,30 +31,18 @@ class Splits(NamedTuple):
     gains: Doubles
 
 
-def near_zero(rows: Rows) -> Rows:
-    """Sparse rows are not centered, but the columns that all of them store can be."""
-    if not rows.is_sparse or rows.spherical:
-        return rows
-    X, (n, d) = rows.X, rows.shape
-    if not len(full := np.flatnonzero(np.bincount(X.indices, minlength=d) == n)):
-        return rows
-    origin = np.zeros(d)
-    origin[full] = np.median(X[:: 1 + n // 100][:, full].toarray().astype(float), axis=0)
-    values = (X.data - origin[X.indices]).clip(-_core.MAX_VALUE, _core.MAX_VALUE)
-    moved = type(X)((values, X.indices, X.indptr), X.shape)
-    return Rows(moved, rows.user_weights(slice(None)), exponent=rows.exponent)
-
-
 class Partition:
     """Of the first rows, as many as there are labels. The core reads the attributes."""
 
     def __init__(self, rows: Rows, labels: Labels, k: int) -> None:
         d = rows.shape[1]
-        self.rows, self.spherical, self.labels = near_zero(rows), rows.spherical, labels
+        self.rows, self.spherical, self.labels = rows, rows.spherical, labels
         self.means, self.weights = np.zeros((k, d), np.float32), np.zeros(k)
         #: Where a row may go in a sweep: by its cluster, and by itself.
         self.neighbors: Labels = np.empty((k, 0), np.int32)
         self.shortlists: Labels = np.empty((len(labels), 0), np.int32)
+        #: From the last sweep: what each cluster's rows would lose without it, and where to.
+        self.losses, self.runners_up = np.zeros(k), np.arange(k, dtype=np.int32)
         if rows.is_sparse or d <= MAX_FLOAT_COLUMNS:
             self._draw_sketch(_core.FLOATS)
         else:
@@ -94,11 +82,19 @@ class Partition:
         """One sweep for each boldness. Returns the inertia that the last one started from."""
         k, seed = len(self.means), int(random.randint(2**31))
         scatters, self.losses = figures = np.empty((2, k))
-        self.heirs = np.arange(k, dtype=np.int32)
-        momentum = MOMENTUM if len(boldness) > 2 and len(self.labels) > MIN_LED_SIZE * k else 0
+        self.runners_up = np.arange(k, dtype=np.int32)
+        momentum = (
+            MOMENTUM if len(boldness) > 2 and len(self.labels) > MIN_MOMENTUM_SIZE * k else 0
+        )
         pace = np.array(boldness, np.float64), momentum, BATCHES, seed
         _core.sweep(
-            self.rows.core, self, *pace, self.neighbors, self.shortlists, figures, self.heirs
+            self.rows.core,
+            self,
+            *pace,
+            self.neighbors,
+            self.shortlists,
+            figures,
+            self.runners_up,
         )
         return float(scatters.sum())
 
@@ -108,7 +104,7 @@ class Partition:
             self.means = np.pad(self.means, ((0, extra), (0, 0)))
             self.weights = np.pad(self.weights, (0, extra))
         while not self.weights.all():
-            splits = self._find_splits()
+            splits = self.find_splits()
             if not splits.gains.max() > 0:
                 raise BlurredError
             self._split(splits, np.flatnonzero(self.weights == 0))
@@ -119,10 +115,12 @@ class Partition:
         That goes on while a split's gain, times the eagerness, exceeds the loss, and for the
         `forced` first ones in any case.
         """
-        splits, losses = self._find_splits(), self.losses
+        splits, losses = self.find_splits(), self.losses
         order = losses.argsort(kind="stable")
         ranks = order.argsort()
-        spare = order[(ranks < ranks[self.heirs])[order]]  # no cluster goes with its heir
+        spare = order[
+            (ranks < ranks[self.runners_up])[order]
+        ]  # no cluster goes with its runner-up
         gains = np.sort(splits.gains)[::-1][: len(spare)]
         pays = gains * eagerness > losses[spare]
         pays[:forced] = gains[:forced] > 0
@@ -131,10 +129,10 @@ class Partition:
             return
         is_spare = np.zeros(len(losses), bool)
         is_spare[spare], splits.gains[spare] = True, 0
-        homeless = np.flatnonzero(is_spare.take(self.labels))
-        self.labels[homeless], splits.sides[homeless] = -1, 0
+        displaced = np.flatnonzero(is_spare.take(self.labels))
+        self.labels[displaced], splits.sides[displaced] = -1, 0
         self._split(splits, spare)
-        self._place(homeless)
+        self._place(displaced)
         self.grow(len(losses))  # in case there were too few others to split
 
     def _place(self, rows: Indices) -> None:
@@ -150,7 +148,7 @@ class Partition:
         self.labels += splits.sides * steps.take(self.labels)
         self._recenter()
 
-    def _find_splits(self) -> Splits:
+    def find_splits(self) -> Splits:
         """This sees all the rows, and so also decides when they need a finer sketch."""
         sides = np.empty(len(self.labels), np.uint8)
         gains, scatters, blurs = figures = np.empty((3, len(self.means)))

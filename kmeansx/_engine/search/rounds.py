@@ -1,6 +1,5 @@
 """The course of a search: clusters grow by splits, and rounds of moves improve them."""
 
-import itertools
 import math
 
 import numpy as np
@@ -9,12 +8,14 @@ from numpy.random import RandomState
 from kmeansx import _core
 from kmeansx._engine.plusplus import plusplus
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.search.outliers import boosts
+from kmeansx._engine.search.entry import plan_entry
 from kmeansx._engine.search.partition import BlurredError, Partition
-from kmeansx._typing import Doubles, Indices, Labels, Tick
+from kmeansx._typing import Doubles, Labels, Tick
 
 #: K-means++ draws this many clusters at most, and each step of growth multiplies them.
 FIRST_CLUSTERS, GROWTH = 16, 1.75
+#: It draws this many more for each giant, since lesser ones follow.
+CLUSTERS_PER_GIANT = 8
 #: Single rows move the means of small clusters most. So a search starts with this many rows
 #: for each cluster, and each round doubles them.
 FIRST_SIZE = 32
@@ -31,16 +32,6 @@ EAGERNESS = 1.6
 NEIGHBORS = 64
 #: If this share of some probed rows cannot reach their best other cluster, all get shortlists.
 PROBED_ROWS, MAX_MISSES, SHORTLIST = 1000, 0.06, 8
-GOLDEN_RATIO = 0.6180339887498949
-
-
-def shuffled(n: int, random: RandomState) -> Indices:
-    """Steps by the golden ratio, so that any run of them is a fair sample."""
-    steps = itertools.count(int(n * GOLDEN_RATIO))
-    step = next(step for step in steps if math.gcd(step, n) == 1)
-    order: Indices = np.arange(n, dtype=np.int64) * step + random.randint(n, dtype=np.int64)
-    order -= order // n * n  # NumPy does that faster than a remainder
-    return order
 
 
 class Search:
@@ -48,31 +39,26 @@ class Search:
 
     def __init__(self, rows: Rows, k: int, random: RandomState) -> None:
         self.k, self.random, self.n_rounds = k, random, 0
-        order, is_even = shuffled(rows.summary.count, random), True
-        self.weight_unit, claims = 2.0**rows.exponent, np.ones(1)
-        if rows.weights is not None:
-            weights = rows.weights[order := np.flatnonzero(rows.weights)[order]]
-            if is_even := bool(weights.min() == weights.max()):
-                self.weight_unit *= float(weights[0])
-            else:
-                claims = weights + weights.mean()
-        if len(order) > self._first_size() * k:
-            claims = claims * boosts(rows, rows.summary)[order]
-        if claims.min() < claims.max():
-            order = order[(np.arange(1, len(order) + 1) / claims).argsort(kind="stable")]
-        #: The rows enter in this order. Heavy and far ones come sooner, weightless ones never.
-        self.order, self.rows = order, rows.pick(order, weighted=not is_even)
+        self.order, self.n_giants = plan_entry(rows, FIRST_SIZE * k, random)
+        weights = np.ones(1) if rows.weights is None else rows.weights[self.order]
+        is_even = bool(weights.min() == weights.max())
+        self.weight_unit = 2.0**rows.exponent * (float(weights[0]) if is_even else 1)
+        self.rows = rows.pick(self.order, weighted=not is_even)
 
     @property
     def share_entered(self) -> float:
         return len(self.partition.labels) / len(self.order)
 
     def grow(self, tick: Tick | None) -> None:
-        """Start from a few clusters."""
+        """Start from a few clusters.
+
+        A split frees one giant at a time, and a sample that favors them misses the bulk. So
+        for giants, k-means++ draws more clusters, and from all rows.
+        """
         steps = [self.k]
-        while steps[0] > FIRST_CLUSTERS:
+        while steps[0] > FIRST_CLUSTERS + CLUSTERS_PER_GIANT * self.n_giants:
             steps.insert(0, math.ceil(steps[0] / GROWTH))
-        first = self._first(FIRST_SIZE * FIRST_CLUSTERS)
+        first = self.rows if self.n_giants else self._first(FIRST_SIZE * FIRST_CLUSTERS)
         self._open(first.nearest(plusplus(first, steps[0], self.random)), steps[0])
         for k in steps[1:]:
             is_early = self.k > MANY_CLUSTERS and k > FEW_CLUSTERS
@@ -82,9 +68,12 @@ class Search:
                 self._sweep_hastily()
             if tick:
                 tick(k, self.k)
+        if len(steps) == 1:
+            self.partition.find_splits()
 
     def start_at(self, centers: Doubles) -> None:
         self._open(self.rows.nearest(centers), self.k)
+        self.partition.find_splits()
 
     def go_on_from(self, labels: Labels) -> None:
         self._open(labels[self.order], self.k)
@@ -123,9 +112,6 @@ class Search:
                 member = np.flatnonzero(labels == cluster)[:1]
                 means[cluster] = rows.take(member).astype(rows.dtype)
         return means
-
-    def _first_size(self) -> int:
-        return EARLY_SIZE if self.k > MANY_CLUSTERS else FIRST_SIZE
 
     def _first(self, count: int) -> Rows:
         return self.rows if count >= len(self.order) else self.rows.pick(np.arange(count))

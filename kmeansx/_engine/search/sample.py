@@ -2,19 +2,22 @@
 
 import operator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
 
 from kmeansx._engine.oversampling import new_seed, uniforms
-from kmeansx._engine.search.outliers import boosts
+from kmeansx._engine.rows import Rows
+from kmeansx._engine.search import outliers
 from kmeansx._engine.search.partition import MAX_ROWS
 from kmeansx._engine.source import Block, MemorySource, Source
-from kmeansx._engine.summary import Summary
 from kmeansx._typing import Doubles, Indices
 
 #: Rows for each cluster. More would hardly move its center, and fewer would not place it.
 MAX_SIZE, MIN_SIZE = 2000, 8
+#: In few columns, Lloyd's iterations over all rows are cheaper than a search on more than this.
+SIZE_PER_COLUMN = 120
 #: The rows are drawn one by one, and too small a sample could come out empty.
 MIN_ROWS = 256
 #: What a search takes for each row, beside its values.
@@ -23,8 +26,22 @@ ROW_BYTES = 176
 GRAIN = 2.0**-20
 
 
+class Census(NamedTuple):
+    levels: Indices  # how many rows have each
+    grains: int
+
+    def merge(self, other: "Census") -> "Census":
+        return Census(self.levels + other.levels, self.grains + other.grains)
+
+
+class Odds(NamedTuple):
+    bulk: Doubles
+    chances: Doubles  # by level, for a row of the mean weight
+    mean_weight: float
+
+
 def sample_size(source: Source, k: int, budget: int | None) -> int:
-    count, size = source.summary.count, MAX_SIZE * k
+    count, size = source.summary.count, min(MAX_SIZE, SIZE_PER_COLUMN * source.shape[1]) * k
     # A sample of most rows would save less than the iteration over all that must follow it.
     size = min(count if count < 2 * size else size, MAX_ROWS // 2)
     if budget is None:
@@ -42,17 +59,12 @@ def count_bytes(block: Block, state: None) -> int:
 
 def draw_sample(source: Source, size: int, random: RandomState) -> MemorySource:
     """About that many rows, which stand for the others. Heavy and far ones are likelier."""
-    count = source.summary.count
-    if size < count:
-        mean_weight = source.fold(count_grains, operator.add) * GRAIN / count
-        task = partial(
-            draw, chance=size / count, mean_weight=mean_weight, seed=new_seed(random)
-        )
+    if size < source.summary.count:
+        task = partial(draw, odds=find_odds(source, size), seed=new_seed(random))
     elif isinstance(source, MemorySource):
         return source
     else:
-        task = partial(draw, chance=2, mean_weight=1, seed=0)  # all that have weight
-    task = partial(task, whole=source.summary)
+        task = draw_all
     indices, weights = map(np.concatenate, zip(*source.fold(task, operator.add), strict=True))
     indices, weights = indices[order := indices.argsort()], weights[order]
     rows = (
@@ -63,19 +75,36 @@ def draw_sample(source: Source, size: int, random: RandomState) -> MemorySource:
     return MemorySource(rows.reweighted(weights))
 
 
-def count_grains(block: Block, state: None) -> int:
-    rows = block.rows
-    if rows.weights is None:
-        return round(rows.shape[0] / GRAIN)
-    return int(np.ceil(rows.weights / GRAIN).astype(np.int64).sum())
+def find_odds(source: Source, size: int) -> Odds:
+    count = source.summary.count
+    bulk = outliers.bulk_mean(source.subset(outliers.probe(source.shape[0])))
+    census = source.fold(partial(take_census, bulk=bulk), Census.merge)
+    chances = size / count * outliers.boosts_by_level(census.levels, size / count)
+    return Odds(bulk, chances, census.grains * GRAIN / count)
 
 
-def draw(
-    block: Block, state: None, chance: float, mean_weight: float, seed: int, whole: Summary
-) -> list[tuple[Indices, Doubles]]:
+def weights_of(rows: Rows) -> Doubles:
+    return np.broadcast_to(1.0, rows.shape[0]) if rows.weights is None else rows.weights
+
+
+def take_census(block: Block, state: None, bulk: Doubles) -> Census:
+    weights, levels = weights_of(block.rows), outliers.levels_of(block.rows, bulk)
+    grains = np.ceil(weights / GRAIN).astype(np.int64).sum()
+    return Census(outliers.count_levels(levels[weights > 0]), int(grains))
+
+
+def draw(block: Block, state: None, odds: Odds, seed: int) -> list[tuple[Indices, Doubles]]:
     """The block's rows that are drawn, and their weights over the chances that they had."""
-    rows = block.rows
-    weights = np.ones(1) if rows.weights is None else rows.weights
-    chances = np.minimum(chance * (1 + weights / mean_weight) / 2 * boosts(rows, whole), 1)
+    weights, chances = (
+        weights_of(block.rows),
+        odds.chances[outliers.levels_of(block.rows, odds.bulk)],
+    )
+    if block.rows.weights is not None:
+        chances *= (1 + weights / odds.mean_weight) / 2
     drawn = np.flatnonzero((uniforms(block, seed) < chances) & (weights > 0))
-    return [(drawn + block.first, (weights / chances)[drawn])]
+    return [(drawn + block.first, weights[drawn] / chances[drawn].clip(0, 1))]
+
+
+def draw_all(block: Block, state: None) -> list[tuple[Indices, Doubles]]:
+    drawn = np.flatnonzero(weights := weights_of(block.rows))
+    return [(drawn + block.first, weights[drawn])]

@@ -12,14 +12,27 @@ typedef struct {
     int64_t count;
 } row_view;
 
-INLINE int64_t row_start(const kx_rows *rows, int64_t i)
+INLINE int64_t stored_row(const kx_rows *rows, int64_t i)
 {
-    return rows->columns ? rows->starts[i] : (rows->picks ? rows->picks[i] : i) * rows->d;
+    return rows->picks ? rows->picks[i] : i;
 }
 
+INLINE int64_t row_start(const kx_rows *rows, int64_t i)
+{
+    return rows->columns ? rows->starts[stored_row(rows, i)] : stored_row(rows, i) * rows->d;
+}
+
+INLINE int64_t row_length(const kx_rows *rows, int64_t i)
+{
+    return rows->columns ? rows->starts[stored_row(rows, i) + 1] - row_start(rows, i) : rows->d;
+}
+
+/* For picked rows, it is an estimate. */
 INLINE double mean_row_length(const kx_rows *rows)
 {
-    return rows->columns ? (double)rows->starts[rows->n] / (double)rows->n : (double)rows->d;
+    if (!rows->columns || !rows->n) return (double)rows->d;
+    int64_t end = stored_row(rows, rows->n - 1) + 1;
+    return (double)rows->starts[end] / (double)end;
 }
 
 /* Arrays that are read in vectors of rows have this length, on every instruction set. */
@@ -64,8 +77,7 @@ INLINE const double *read_values(const kx_rows *rows, int64_t start, int64_t cou
 /* `buffer` has room for d values. */
 INLINE row_view read_row(const kx_rows *rows, int64_t i, double *buffer)
 {
-    int64_t start = row_start(rows, i);
-    int64_t count = rows->columns ? rows->starts[i + 1] - start : rows->d;
+    int64_t start = row_start(rows, i), count = row_length(rows, i);
     const double *values = read_values(rows, start, count, buffer);
     if (rows->factors) {
         double factor = rows->factors[i];
@@ -140,12 +152,12 @@ __attribute__((unused)) static bool is_usable(row_view row)
 /* What core.h asks of all rows. */
 INLINE void check_rows(const kx_rows *rows)
 {
-    CHECK(rows->n >= 0 && rows->d > 0 && !(rows->columns && rows->picks), rows->n, rows->d);
+    CHECK(rows->n >= 0 && rows->d > 0, rows->n, rows->d);
     CHECK_EACH(i, rows->n, row_weight(rows, i) >= 0 && row_weight(rows, i) < 2,
                row_weight(rows, i));
     for (int64_t i = 0; KX_CHECK_BOUNDS && rows->columns && i < rows->n; i++) {
-        const int32_t *columns = rows->columns + rows->starts[i];
-        CHECK_EACH(j, rows->starts[i + 1] - rows->starts[i],
+        const int32_t *columns = rows->columns + row_start(rows, i);
+        CHECK_EACH(j, row_length(rows, i),
                    columns[j] > (j ? columns[j - 1] : -1) && columns[j] < rows->d, columns[j], i);
     }
 }

@@ -9,13 +9,6 @@ typedef struct {
     double *sq_norms, *dists;
 } pairing_job;
 
-INLINE row_view stored_row(const kx_rows *rows, int64_t i)
-{
-    int64_t start = rows->starts[i];
-    return (row_view){(const double *)rows->values + start, rows->columns + start,
-                      rows->starts[i + 1] - start};
-}
-
 static double stored_sq_norm(row_view row) { return dd_sq_norm(row.values, row.count).high; }
 
 static double merged_sq_dist(row_view a, row_view b)
@@ -36,10 +29,10 @@ static kx_status pair_block(void *shared, void *worker, int64_t block)
     const pairing_job job = *(pairing_job *)shared;
     int64_t width = job.band->n, end = lesser(job.rows->n, (block + 1) * PAIRING_BLOCK);
     for (int64_t i = block * PAIRING_BLOCK; i < end; i++) {
-        row_view row = stored_row(job.rows, i);
+        row_view row = read_row(job.rows, i, NULL);
         double *restrict out = memset(job.dists + i * width, 0, width * sizeof(double));
         for (int64_t j = 0; j < row.count; j++) {
-            row_view column = stored_row(job.transposed, row.columns[j]);
+            row_view column = read_row(job.transposed, row.columns[j], NULL);
             for (int64_t m = 0; m < column.count; m++)
                 out[column.columns[m]] += row.values[j] * column.values[m];
         }
@@ -49,7 +42,7 @@ static kx_status pair_block(void *shared, void *worker, int64_t block)
             out[b] = copysign(sqrt(fabs(sq)), sq - tolerance * sq_norms);
         }
         for (int64_t b = 0; b < width; b++)
-            if (signbit(out[b])) out[b] = sqrt(merged_sq_dist(row, stored_row(job.band, b)));
+            if (signbit(out[b])) out[b] = sqrt(merged_sq_dist(row, read_row(job.band, b, NULL)));
     }
     return KX_OK;
 }
@@ -61,7 +54,7 @@ kx_status pair_sparse(const kx_rows *rows, const kx_rows *band, const kx_rows *t
     CHECK(band->d == rows->d && transposed->n == rows->d, rows->d, band->d, transposed->n);
     pairing_job job = {rows, band, transposed, TAKE(&arena, double, band->n), dists};
     if (arena.failed) return KX_NO_MEMORY;
-    for (int64_t b = 0; b < band->n; b++) job.sq_norms[b] = stored_sq_norm(stored_row(band, b));
+    for (int64_t b = 0; b < band->n; b++) job.sq_norms[b] = stored_sq_norm(read_row(band, b, NULL));
     return kx_run((kx_loop){&job, ceil_div(rows->n, PAIRING_BLOCK), 4.0 * rows->n * band->n,
                             .run = pair_block});
 }

@@ -95,16 +95,16 @@ static kx_status rank_listed(const neighbors_job *job, neighbors_worker *w, int6
 
 static kx_status list_tile(neighbors_job *job, neighbors_worker *w, int64_t first, int64_t count)
 {
-    if (load_rows(&w->scorer, first, count)) return KX_BAD_VALUE;
+    if (encode_tile(&w->scorer, first, count)) return KX_BAD_VALUE;
     list_dense(&w->shortlists, &w->scorer, count, &job->panel);
     int64_t n = job->task->n, needless = 0;
     for (int64_t r = 0; r < count; r++) {
         int64_t listed = read_shortlist(&w->shortlists, r, w->listed);
         prefetch_row(job->rows, lesser(first + r + TILE_ROWS, job->rows->n - 1));
         rank_listed(job, w, first + r, listed);
-        needless += listed - n - n / HANDS_PER_NEIGHBOR;
+        needless += listed - n - n / BINS_PER_NEIGHBOR;
     }
-    return charge(&job->budget, count * job->centers.k, needless / 2); /* the row is at hand */
+    return charge(&job->budget, count * job->centers.k, needless / 2); /* the row is at bin */
 }
 
 static kx_status list_block(void *shared, void *worker, int64_t block)

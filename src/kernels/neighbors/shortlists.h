@@ -1,6 +1,6 @@
 /* Lists the centers that a screen cannot rule out of a row's n nearest.
  *
- * The centers are dealt into a few times n hands, and each hand keeps its least score. If n hands
+ * The centers are dealt into a few times n bins, and each bin keeps its least score. If n bins
  * have one below some value, so have n centers, and few more do. That costs one operation a score,
  * where a heap would branch. Scores are compared as integers, with negative ones as 0. */
 #pragma once
@@ -8,7 +8,7 @@
 #include "screen/sparse.h"
 #include "screen/tile.h"
 
-enum { HANDS_PER_NEIGHBOR = 4 };
+enum { BINS_PER_NEIGHBOR = 4 };
 /* Consecutive centers are ruled out in packets. */
 enum { PACKET = 8 };
 /* The limits are tightened after each run of centers, whose scores stay in the cache. */
@@ -27,12 +27,12 @@ typedef struct {
 
 /* Of the rows of one tile. */
 typedef struct {
-    int64_t n, n_hands, run, stride;
+    int64_t n, n_bins, run, stride;
     bool deals_packets;
     tile_scores *scores; /* [run] */
     tile_scores *least_in_packets;
     uint32_t *close_packets; /* their first centers */
-    tile_scores *hands;      /* [n_hands] */
+    tile_scores *bins;       /* [n_bins] */
     close_center *close;     /* [run] */
     listed_center *lists;    /* [TILE_ROWS][stride], of which little is ever touched */
     int64_t lengths[TILE_ROWS];
@@ -41,14 +41,14 @@ typedef struct {
 
 INLINE shortlists open_shortlists(int64_t n, int64_t k, kx_arena *arena)
 {
-    shortlists s = {n, n == 1 ? 1 : lesser(k, HANDS_PER_NEIGHBOR * n)};
-    s.deals_packets = k >= 4 * PACKET * s.n_hands;
-    s.run = round_up(lesser(MAX_RUN, greater(MIN_RUN, RUN_PER_NEIGHBOR * n)), PACKET * s.n_hands);
+    shortlists s = {n, n == 1 ? 1 : lesser(k, BINS_PER_NEIGHBOR * n)};
+    s.deals_packets = k >= 4 * PACKET * s.n_bins;
+    s.run = round_up(lesser(MAX_RUN, greater(MIN_RUN, RUN_PER_NEIGHBOR * n)), PACKET * s.n_bins);
     s.stride = round_up(k, 512) + 8; /* the lists start in different cache sets */
     int64_t room = round_up(lesser(s.run, k), PACKET);
     s.scores = TAKE(arena, tile_scores, room);
     s.least_in_packets = TAKE(arena, tile_scores, room / PACKET);
-    s.hands = TAKE(arena, tile_scores, s.n_hands);
+    s.bins = TAKE(arena, tile_scores, s.n_bins);
     s.close_packets = TAKE(arena, uint32_t, room / PACKET + FILTER_OVERRUN);
     s.close = TAKE(arena, close_center, room + FILTER_OVERRUN);
     s.lists = TAKE(arena, listed_center, (TILE_ROWS * s.stride));
@@ -63,7 +63,7 @@ INLINE tile_scores lesser_scores(tile_scores a, tile_scores b)
     return a;
 }
 
-/* A packet goes to one hand, if there are enough of them for all hands. */
+/* A packet goes to one bin, if there are enough of them for all bins. */
 static void deal_scores(shortlists *s, int64_t count)
 {
     tile_scores *scores = s->scores, *least = s->least_in_packets;
@@ -74,30 +74,29 @@ static void deal_scores(shortlists *s, int64_t count)
             packet = lesser_scores(packet, scores[c + next]);
         least[c / PACKET] = packet;
     }
-    const tile_scores *cards = s->deals_packets ? least : scores;
+    const tile_scores *dealt = s->deals_packets ? least : scores;
     count = s->deals_packets ? ceil_div(count, PACKET) : count;
-    for (int64_t hand = 0; hand < s->n_hands; hand++) {
-        tile_scores best = s->hands[hand];
-        for (int64_t c = hand; c < count; c += s->n_hands) best = lesser_scores(best, cards[c]);
-        s->hands[hand] = best;
+    for (int64_t bin = 0; bin < s->n_bins; bin++) {
+        tile_scores best = s->bins[bin];
+        for (int64_t c = bin; c < count; c += s->n_bins) best = lesser_scores(best, dealt[c]);
+        s->bins[bin] = best;
     }
 }
 
-/* For each row of vector v, a score that n of the hands do not exceed. */
+/* For each row of vector v, a score that n of the bins do not exceed. */
 static vf nth_least(const shortlists *s, int v)
 {
-    vi low = (vi)s->hands[0].of[v], high = low;
-    for (int64_t hand = 1; hand < s->n_hands; hand++) {
-        low = i_min(low, (vi)s->hands[hand].of[v]);
-        high = i_max(high, (vi)s->hands[hand].of[v]);
+    vi low = (vi)s->bins[0].of[v], high = low;
+    for (int64_t bin = 1; bin < s->n_bins; bin++) {
+        low = i_min(low, (vi)s->bins[bin].of[v]);
+        high = i_max(high, (vi)s->bins[bin].of[v]);
     }
     low = i_max(low, (vi){0});
     high = i_max(high, low);
     while (lane_bits(high - low > RESOLUTION)) {
         vi middle = low + ((high - low) >> 1), above = {0};
-        for (int64_t hand = 0; hand < s->n_hands; hand++)
-            above -= (vi)s->hands[hand].of[v] > middle;
-        vi is_low = above > (int32_t)(s->n_hands - s->n);
+        for (int64_t bin = 0; bin < s->n_bins; bin++) above -= (vi)s->bins[bin].of[v] > middle;
+        vi is_low = above > (int32_t)(s->n_bins - s->n);
         low = i_select(is_low, middle, low);
         high = i_select(is_low, high, middle);
     }
@@ -146,7 +145,7 @@ static void list_dense(shortlists *s, const scorer *scorer, int64_t count,
                        const center_panel *centers)
 {
     memset(s->lengths, 0, sizeof s->lengths);
-    for (int64_t hand = 0; hand < s->n_hands; hand++) s->hands[hand] = no_scores();
+    for (int64_t bin = 0; bin < s->n_bins; bin++) s->bins[bin] = no_scores();
     for (int64_t first = 0; first < centers->count; first += s->run) {
         center_panel run = {centers->records + first * scorer->layout.center_words,
                             lesser(s->run, centers->count - first)};

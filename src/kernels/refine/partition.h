@@ -1,8 +1,7 @@
 /* Clusters whose means follow each single row that moves (Hartigan 1975).
  *
- * A row of weight w at squared distance s from the mean of a cluster of weight W adds
- * s w W / (W + w) to its scatter by joining, and takes s w W / (W - w) away by leaving. So a move
- * can pay even though the row's own center is the nearest.
+ * search/prices.h says why a move can pay. A swap must also know what it gained in all, so each
+ * cluster here keeps its scatter, and the price of a move is the change in that.
  *
  * These running figures round, in a fixed order. They only propose a partition: the caller
  * evaluates it by exact sums and distances. */

@@ -111,8 +111,7 @@ INLINE void load_tile(scorer *s, const uint16_t *list, int64_t count)
             __builtin_prefetch(records + greater(w, 0) + next[r] * words);
 }
 
-/* Fills the tile straight from the rows, for a pass that keeps no records. */
-INLINE kx_status encode_tile(scorer *s, int64_t first, int64_t count)
+kx_status encode_tile(scorer *s, int64_t first, int64_t count)
 {
     const kx_rows *rows = s->rows;
     const char *next = row_address(rows, lesser(first + TILE_ROWS, rows->n - 1));
@@ -240,11 +239,6 @@ void score_tile(const scorer *s, const center_panel *panel, tile_scores *scores)
         score_short_records(s, true, panel->records, panel->count, scores);
     else
         score_short(s, panel->records, panel->count, scores);
-}
-
-kx_status load_rows(scorer *s, int64_t first, int64_t count)
-{
-    return encode_tile(s, first, count);
 }
 
 kx_status score_rows(scorer *s, const uint16_t *list, int64_t count, const center_panel *panel,

@@ -65,7 +65,7 @@ kx_status score_rows(scorer *s, const uint16_t *list, int64_t count, const cente
 
 /* Or in two steps, for several panels and short records. This one is for consecutive rows of a
  * screen that keeps no records. */
-kx_status load_rows(scorer *s, int64_t first, int64_t count) PER_ISA(load_rows);
+kx_status encode_tile(scorer *s, int64_t first, int64_t count) PER_ISA(encode_tile);
 void score_tile(const scorer *s, const center_panel *panel, tile_scores *scores)
     PER_ISA(score_tile);
 

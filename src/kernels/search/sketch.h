@@ -13,7 +13,7 @@ enum { FLOAT_CHAINS = MAX_LANES, FLOAT_CHAIN_VECTORS = FLOAT_CHAINS / LANES };
 
 typedef struct {
     kx_rows rows;
-    const kx_screen *screen; /* of sparse rows, it has only the scale */
+    const kx_screen *screen; /* of sparse rows, it has only the origin and the scale */
     const int32_t *records;
     record_layout layout;
 } sketch_view;
@@ -70,11 +70,14 @@ INLINE sketched_row read_sketched(const sketch_view *s, int64_t i, float *restri
 {
     const kx_rows *rows = &s->rows;
     if (rows->columns) {
-        int64_t start = rows->starts[i], count = rows->starts[i + 1] - start;
+        int64_t start = row_start(rows, i), count = row_length(rows, i);
+        const int32_t *columns = rows->columns + start;
+        const double *origin = s->screen->origin;
         double factor = rows->factors ? rows->factors[i] : s->screen->scale, value;
         for (int64_t j = 0; j < count; j++)
-            buffer[j] = (float)(*read_values(rows, start + j, 1, &value) * factor);
-        return (sketched_row){buffer, rows->columns + start, count};
+            buffer[j] =
+                (float)((*read_values(rows, start + j, 1, &value) - origin[columns[j]]) * factor);
+        return (sketched_row){buffer, columns, count};
     }
     if (s->layout.precision == KX_BYTES) decode_row(KX_BYTES, record_of(s, i), rows->d, buffer);
     if (s->layout.precision == KX_SHORTS) decode_row(KX_SHORTS, record_of(s, i), rows->d, buffer);

@@ -1,11 +1,11 @@
-/* Scores some rows against all centers, and lists near ones. The centers are dealt into hands, and
- * a row gets the best of its best hands. So its nearest comes first, and most of the next follow.
+/* Scores some rows against all centers, and lists near ones. The centers are dealt into bins, and
+ * a row gets the best of its best bins. So its nearest comes first, and most of the next follow.
  */
 #include "plan/cost.h"
 #include "screen/collect.h"
 #include "search/targets.h"
 
-enum { HANDS = 4 * KX_MAX_SHORTLIST, SURVEY_RUN = 4 * HANDS, SURVEY_BLOCK = 128 };
+enum { BINS = 4 * KX_MAX_SHORTLIST, SURVEY_RUN = 4 * BINS, SURVEY_BLOCK = 128 };
 
 typedef struct {
     targets targets;
@@ -14,8 +14,8 @@ typedef struct {
 
 typedef struct {
     scorer scorer;
-    tile_scores scores[SURVEY_RUN], least[HANDS];
-    vi centers[HANDS][TILE_VECTORS];
+    tile_scores scores[SURVEY_RUN], least[BINS];
+    vi centers[BINS][TILE_VECTORS];
     double *sparse_scores;
     float *buffer;
 } surveyor;
@@ -32,18 +32,18 @@ static void start_surveying(void *shared, void *worker, kx_arena *arena)
     }
 }
 
-INLINE void deal_run(surveyor *w, int64_t hands, int64_t first, int64_t count)
+INLINE void deal_run(surveyor *w, int64_t bins, int64_t first, int64_t count)
 {
-    for (int64_t hand = 0; hand < hands; hand++)
+    for (int64_t bin = 0; bin < bins; bin++)
         FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++) {
-            vi least = (vi)w->least[hand].of[v], center = w->centers[hand][v];
-            for (int64_t c = hand; c < count; c += hands) {
+            vi least = (vi)w->least[bin].of[v], center = w->centers[bin][v];
+            for (int64_t c = bin; c < count; c += bins) {
                 vi score = (vi)w->scores[c].of[v];
                 center = i_select(score < least, i_all((int32_t)(first + c)), center);
                 least = i_min(least, score);
             }
-            w->least[hand].of[v] = (vf)least;
-            w->centers[hand][v] = center;
+            w->least[bin].of[v] = (vf)least;
+            w->centers[bin][v] = center;
         }
 }
 
@@ -55,22 +55,22 @@ static void survey_tile(const targets *t, surveyor *w, const int32_t *rows, int6
     load_listed(&w->scorer, &t->sketch, rows, count, records);
     for (int64_t r = TILE_ROWS; r < lesser(count, 2 * TILE_ROWS); r++)
         prefetch_record(&t->sketch, rows[r]);
-    int64_t k = t->partition->k, hands = length == 1 ? 1 : HANDS;
-    memset(w->centers, 0, hands * sizeof *w->centers);
-    for (int64_t hand = 0; hand < hands; hand++)
-        for (int v = 0; v < TILE_VECTORS; v++) w->least[hand].of[v] = f_all(NO_SCORE);
+    int64_t k = t->partition->k, bins = length == 1 ? 1 : BINS;
+    memset(w->centers, 0, bins * sizeof *w->centers);
+    for (int64_t bin = 0; bin < bins; bin++)
+        for (int v = 0; v < TILE_VECTORS; v++) w->least[bin].of[v] = f_all(NO_SCORE);
     for (int64_t first = 0; first < k; first += SURVEY_RUN) {
         center_panel run = {t->records + first * t->sketch.layout.center_words,
                             lesser(SURVEY_RUN, k - first)};
         score_tile(&w->scorer, &run, w->scores);
-        deal_run(w, hands, first, run.count);
+        deal_run(w, bins, first, run.count);
     }
     indexed_scores best[KX_MAX_SHORTLIST][TILE_VECTORS];
-    collect_least(w->least, &(center_panel){NULL, hands, HANDS - 1}, KX_MAX_SHORTLIST, best);
+    collect_least(w->least, &(center_panel){NULL, bins, BINS - 1}, KX_MAX_SHORTLIST, best);
     for (int64_t r = 0; r < lesser(count, TILE_ROWS); r++)
         for (int rank = 0; rank < length; rank++)
             lists[r * length + rank] =
-                ((const int32_t *)w->centers[index_at(best[rank], r, HANDS - 1)])[r];
+                ((const int32_t *)w->centers[index_at(best[rank], r, BINS - 1)])[r];
 }
 
 static kx_status survey_block(void *shared, void *worker, int64_t block)

@@ -1,10 +1,10 @@
 /* Sweeps of single-row moves between clusters (Hartigan 1975), on all threads.
  *
  * Each cluster's rows are cut into pieces, and the pieces are dealt into batches. The rows of a
- * batch are judged at once, against centers that stand still. Their moves are then accepted in
+ * batch propose moves at once, against centers that stand still. Those are then accepted in
  * order, and each center follows its own, in that order. So threads change nothing. */
 #include "plan/cost.h"
-#include "search/judge.h"
+#include "search/proposals.h"
 
 /* Pieces are whole tiles on every instruction set. */
 enum { PIECE_MULTIPLE = TILE_VECTORS * MAX_LANES, MIN_PIECE = 128, MAX_PIECE = 512 };
@@ -14,7 +14,7 @@ enum { HALF_MOMENTUM_SIZE = 100 };
 enum { SETTLING_SWEEPS = 2 };
 
 typedef struct {
-    court court;
+    batch batch;
     piece *pieces; /* of the batch */
     int64_t n_pieces, n_rows;
     int64_t *sizes;      /* [k] rows */
@@ -33,20 +33,19 @@ typedef struct {
     float *buffer;
 } follower;
 
-/* A large cluster has pieces in all batches. Small ones take turns, in an order that the seed sets.
- */
-static void deal_pieces(sweep_job *job, uint64_t seed, int64_t batch)
+/* A large cluster has pieces in all batches. Small ones take turns, as the seed decides. */
+static void deal_pieces(sweep_job *job, uint64_t seed, int64_t number)
 {
-    member_lists members = job->court.members;
-    uint32_t n_batches = (uint32_t)job->court.task->n_batches;
+    member_lists members = job->batch.members;
+    uint32_t n_batches = (uint32_t)job->batch.task->n_batches;
     job->n_pieces = job->n_rows = 0;
-    for (int32_t c = 0; c < job->court.targets.partition->k; c++) {
+    for (int32_t c = 0; c < job->batch.targets.partition->k; c++) {
         int64_t size = size_of(members, c);
         int64_t length = round_up(ceil_div(size, n_batches), PIECE_MULTIPLE);
         length = lesser(MAX_PIECE, greater(MIN_PIECE, length));
         uint64_t mixed = (c + seed) * 0x9e3779b97f4a7c15u;
         uint32_t turn = (uint32_t)((mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15u >> 48);
-        for (int64_t at = (turn + batch) % n_batches * length; at < size;
+        for (int64_t at = (turn + number) % n_batches * length; at < size;
              at += n_batches * length) {
             piece piece = {c, (int32_t)lesser(length, size - at), members.starts[c] + at};
             job->pieces[job->n_pieces++] = piece;
@@ -55,38 +54,39 @@ static void deal_pieces(sweep_job *job, uint64_t seed, int64_t batch)
     }
 }
 
-static kx_status judge_piece(void *shared, void *judge, int64_t index)
+static kx_status propose_piece(void *shared, void *proposer, int64_t index)
 {
     sweep_job *job = shared;
     piece piece = job->pieces[index];
-    if (job->court.targets.records)
-        judge_dense(&job->court, judge, &piece,
-                    job->pieces[lesser(index + 1, job->n_pieces - 1)].start);
+    if (job->batch.targets.records)
+        propose_dense(&job->batch, proposer, &piece,
+                      job->pieces[lesser(index + 1, job->n_pieces - 1)].start);
     else
-        judge_sparse(&job->court, judge, &piece);
+        propose_sparse(&job->batch, proposer, &piece);
     job->pieces[index].found = piece.found;
     return KX_OK;
 }
 
-static kx_status judge_batch(sweep_job *job)
+static kx_status propose_batch(sweep_job *job)
 {
-    const court *court = &job->court;
-    const targets *t = &court->targets;
+    const batch *batch = &job->batch;
+    const targets *t = &batch->targets;
     for (int64_t c = 0; c < t->partition->k; c++) {
-        double mobility = 1 / t->masses[c];
-        court->mobilities[c] = mobility < 0x1p100 ? (float)mobility : 0x1p100f;
+        double inverse = 1 / t->masses[c];
+        batch->inverse_masses[c] = inverse < 0x1p100 ? (float)inverse : 0x1p100f;
     }
     for (int64_t c = 0; c < t->width; c += LANES)
-        f_store(court->factors + c, joining_factors(court->prices, f_load(court->mobilities + c)));
-    kx_shape shape = shape_of(&t->sketch.rows, t->records ? court->task->n_neighbors : t->width);
+        f_store(batch->factors + c,
+                joining_factors(batch->prices, f_load(batch->inverse_masses + c)));
+    kx_shape shape = shape_of(&t->sketch.rows, t->records ? batch->task->n_neighbors : t->width);
     shape.n = job->n_rows;
     return kx_run((kx_loop){job, job->n_pieces, pass_cycles(shape, t->sketch.layout.precision),
-                            sizeof(judge), open_judge, judge_piece});
+                            sizeof(proposer), open_proposer, propose_piece});
 }
 
 INLINE void note_change(sweep_job *job, int32_t c, double w, double sq)
 {
-    const targets *t = &job->court.targets;
+    const targets *t = &job->batch.targets;
     double mass = t->masses[c] + (t->partition->spherical ? w * (1 - sq / 2) : w);
     t->masses[c] = mass > 0 ? mass : 0;
     t->partition->weights[c] += w;
@@ -95,29 +95,29 @@ INLINE void note_change(sweep_job *job, int32_t c, double w, double sq)
 }
 
 /* A move must still pay after those before it, or rows would flood into a small cluster. */
-static void accept_offers(sweep_job *job)
+static void accept_proposals(sweep_job *job)
 {
-    const court *court = &job->court;
-    const kx_partition *p = court->targets.partition;
-    price_list prices = court->prices;
+    const batch *batch = &job->batch;
+    const kx_partition *p = batch->targets.partition;
+    price_list prices = batch->prices;
     memcpy(job->old_weights, p->weights, p->k * sizeof *p->weights);
     job->n_changes = 0;
     for (const piece *piece = job->pieces; piece < job->pieces + job->n_pieces; piece++) {
         int32_t from = piece->cluster;
-        court->task->scatters[from] += piece->found.scatter;
-        court->task->losses[from] += piece->found.loss;
-        court->task->heirs[from] = piece->found.heir;
-        for (int64_t o = 0; o < piece->found.n_offers && job->sizes[from] > 1; o++) {
-            offer offer = court->offers[piece->start + o];
-            double w = row_weight(&court->targets.sketch.rows, offer.row);
+        batch->task->scatters[from] += piece->found.scatter;
+        batch->task->losses[from] += piece->found.loss;
+        batch->task->runners_up[from] = piece->found.runner_up;
+        for (int64_t o = 0; o < piece->found.n_proposals && job->sizes[from] > 1; o++) {
+            proposal proposal = batch->proposals[piece->start + o];
+            double w = row_weight(&batch->targets.sketch.rows, proposal.row);
             if (!(w > 0 && w < p->weights[from] * (1 - MIN_REST) &&
-                  joining_cost(prices, offer.to, w, offer.to_sq) <
-                      leaving_saving(prices, from, w, offer.own_sq)))
+                  joining_cost(prices, proposal.to, w, proposal.to_sq) <
+                      leaving_saving(prices, from, w, proposal.own_sq)))
                 continue;
-            job->moved_rows[job->n_changes / 2] = offer.row;
-            note_change(job, from, -w, offer.own_sq);
-            note_change(job, offer.to, w, offer.to_sq);
-            p->labels[offer.row] = offer.to;
+            job->moved_rows[job->n_changes / 2] = proposal.row;
+            note_change(job, from, -w, proposal.own_sq);
+            note_change(job, proposal.to, w, proposal.to_sq);
+            p->labels[proposal.row] = proposal.to;
         }
     }
 }
@@ -138,14 +138,14 @@ INLINE int64_t changed_row(const sweep_job *job, int64_t at)
 
 INLINE double added_weight(const sweep_job *job, int64_t at)
 {
-    double w = row_weight(&job->court.targets.sketch.rows, changed_row(job, at));
+    double w = row_weight(&job->batch.targets.sketch.rows, changed_row(job, at));
     return w * (job->changes.rows[at] % 2 * 2 - 1);
 }
 
 static void follow_dense(const sweep_job *job, const follower *f, int64_t c)
 {
-    const sketch_view sketch = job->court.targets.sketch;
-    const kx_partition *p = job->court.targets.partition;
+    const sketch_view sketch = job->batch.targets.sketch;
+    const kx_partition *p = job->batch.targets.partition;
     int64_t d = sketch.rows.d;
     double *restrict sum = f->sum, weight = job->old_weights[c];
     for (int64_t j = 0; j < d; j++) sum[j] = p->means[c * d + j] * weight;
@@ -159,7 +159,7 @@ static void follow_dense(const sweep_job *job, const follower *f, int64_t c)
 
 static void follow_sparse(const sweep_job *job, const follower *f, int64_t c)
 {
-    const targets *t = &job->court.targets;
+    const targets *t = &job->batch.targets;
     for (int64_t at = job->changes.starts[c]; at < job->changes.starts[c + 1]; at++) {
         sketched_row row = read_sketched(&t->sketch, changed_row(job, at), f->buffer);
         double w = added_weight(job, at), growth = 0;
@@ -176,7 +176,7 @@ static void follow_sparse(const sweep_job *job, const follower *f, int64_t c)
 static kx_status follow_block(void *shared, void *worker, int64_t block)
 {
     const sweep_job *job = shared;
-    const targets *t = &job->court.targets;
+    const targets *t = &job->batch.targets;
     const follower *f = worker;
     int64_t first = block * CLUSTER_BLOCK, end = lesser(first + CLUSTER_BLOCK, t->partition->k);
     bool has_changed = false;
@@ -190,17 +190,17 @@ static kx_status follow_block(void *shared, void *worker, int64_t block)
 }
 
 /* Puts each center ahead of its mean, by a share of the step that the sweep made. */
-static kx_status lead_block(void *shared, void *writer, int64_t block)
+static kx_status look_ahead_block(void *shared, void *writer, int64_t block)
 {
     const sweep_job *job = shared;
-    const targets *t = &job->court.targets;
+    const targets *t = &job->batch.targets;
     int64_t first = block * CLUSTER_BLOCK, end = lesser(first + CLUSTER_BLOCK, t->partition->k);
-    float *restrict leads = t->leads, *restrict earlier = job->earlier_means;
+    float *restrict lookahead = t->lookahead, *restrict earlier = job->earlier_means;
     const float *means = t->partition->means;
     for (int64_t c = first, d = t->sketch.rows.d; c < end; c++) {
         float share = (float)(job->momentum * job->sizes[c] / (job->sizes[c] + HALF_MOMENTUM_SIZE));
         for (int64_t j = c * d; j < (c + 1) * d; j++) {
-            leads[j] = (means[j] - earlier[j]) * share;
+            lookahead[j] = (means[j] - earlier[j]) * share;
             earlier[j] = means[j];
         }
     }
@@ -210,20 +210,20 @@ static kx_status lead_block(void *shared, void *writer, int64_t block)
 
 static kx_status sweep_once(sweep_job *job, uint64_t seed)
 {
-    const court *court = &job->court;
-    const kx_rows *rows = &court->targets.sketch.rows;
-    int64_t k = court->targets.partition->k;
+    const batch *batch = &job->batch;
+    const kx_rows *rows = &batch->targets.sketch.rows;
+    int64_t k = batch->targets.partition->k;
     kx_status status =
-        list_members(court->members, court->targets.partition->labels, court->targets.partition->n);
+        list_members(batch->members, batch->targets.partition->labels, batch->targets.partition->n);
     if (status) return status;
     for (int64_t c = 0; c < k; c++) {
-        job->sizes[c] = size_of(court->members, c);
-        court->task->scatters[c] = court->task->losses[c] = 0;
+        job->sizes[c] = size_of(batch->members, c);
+        batch->task->scatters[c] = batch->task->losses[c] = 0;
     }
-    for (int64_t batch = 0; !status && batch < court->task->n_batches; batch++) {
-        deal_pieces(job, seed, batch);
-        if ((status = judge_batch(job))) break;
-        accept_offers(job);
+    for (int64_t number = 0; !status && number < batch->task->n_batches; number++) {
+        deal_pieces(job, seed, number);
+        if ((status = propose_batch(job))) break;
+        accept_proposals(job);
         if ((status = list_members(job->changes, job->changed_clusters, job->n_changes))) break;
         double cycles =
             (job->n_changes + 2.0 * lesser(job->n_changes, k)) * (40 + mean_row_length(rows));
@@ -243,8 +243,8 @@ kx_status sweep(const kx_rows *rows, const kx_partition *partition, const kx_swe
     sweep_job job = {{.task = task,
                       .members = open_members(n, k, &arena),
                       .factors = TAKE(&arena, float, round_up(k, CLUSTER_BLOCK)),
-                      .mobilities = TAKE_ZEROS(&arena, float, round_up(k, CLUSTER_BLOCK)),
-                      .offers = TAKE(&arena, offer, n)},
+                      .inverse_masses = TAKE_ZEROS(&arena, float, round_up(k, CLUSTER_BLOCK)),
+                      .proposals = TAKE(&arena, proposal, n)},
                      .pieces = TAKE(&arena, piece, k + n / MIN_PIECE),
                      .sizes = TAKE(&arena, int64_t, k),
                      .old_weights = TAKE(&arena, double, k),
@@ -252,19 +252,19 @@ kx_status sweep(const kx_rows *rows, const kx_partition *partition, const kx_swe
                      .changed_clusters = TAKE(&arena, int32_t, 2 * n),
                      .changes = open_members(2 * n, k, &arena)};
     int64_t values = rows->columns || task->momentum == 0 ? 0 : k * rows->d;
-    float *leads = values ? TAKE_ZEROS(&arena, float, values) : NULL;
+    float *lookahead = values ? TAKE_ZEROS(&arena, float, values) : NULL;
     job.earlier_means = TAKE(&arena, float, values);
-    kx_status status = open_targets(&job.court.targets, rows, partition, leads, &arena);
+    kx_status status = open_targets(&job.batch.targets, rows, partition, lookahead, &arena);
     if (!status) memcpy(job.earlier_means, partition->means, values * sizeof(float));
     for (int64_t s = 0; !status && s < task->count; s++) {
-        job.court.prices =
-            (price_list){job.court.targets.masses, partition->spherical, (float)task->boldness[s]};
-        job.court.keeps_figures = s == task->count - 1;
+        job.batch.prices =
+            (price_list){job.batch.targets.masses, partition->spherical, (float)task->boldness[s]};
+        job.batch.keeps_figures = s == task->count - 1;
         status = sweep_once(&job, task->seed + s * k);
         job.momentum = s + SETTLING_SWEEPS < task->count ? task->momentum : 0;
-        if (!status && leads && s + 1 < task->count)
+        if (!status && lookahead && s + 1 < task->count)
             status = kx_run((kx_loop){&job, ceil_div(k, CLUSTER_BLOCK), 3.0 * values,
-                                      sizeof(target_writer), open_writer, lead_block});
+                                      sizeof(target_writer), open_writer, look_ahead_block});
     }
     return status || !rows->columns ? status : recenter(rows, partition);
 }

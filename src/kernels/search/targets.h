@@ -13,8 +13,8 @@ typedef struct {
     double *masses; /* [k] a center times this is its cluster's sum */
 
     int32_t *records;
-    float *leads;    /* [k][d] how far the centers lie ahead of the means; may be NULL */
-    kx_screen frame; /* that of the means, which are in the sketch's units already */
+    float *lookahead; /* [k][d] how far the centers lie ahead of the means; may be NULL */
+    kx_screen frame;  /* that of the means, which are in the sketch's units already */
 
     int64_t width;                    /* k, padded to whole blocks */
     double *sums;                     /* [d][width] */
@@ -50,8 +50,9 @@ static void renew_dense(const targets *t, const target_writer *w, int64_t first,
     const kx_partition *p = t->partition;
     int64_t d = t->sketch.rows.d;
     float *values = p->means + first * d;
-    if (t->leads) {
-        for (int64_t j = 0; j < count * d; j++) w->centers[j] = values[j] + t->leads[first * d + j];
+    if (t->lookahead) {
+        for (int64_t j = 0; j < count * d; j++)
+            w->centers[j] = values[j] + t->lookahead[first * d + j];
         values = w->centers;
     }
     memcpy(t->masses + first, p->weights + first, count * sizeof *t->masses);
@@ -89,11 +90,11 @@ static kx_status fill_targets(void *shared, void *worker, int64_t block)
 
 /* Reports any failure of the arena so far. */
 static kx_status open_targets(targets *t, const kx_rows *rows, const kx_partition *partition,
-                              float *leads, kx_arena *arena)
+                              float *lookahead, kx_arena *arena)
 {
     int64_t k = partition->k, width = round_up(k, CLUSTER_BLOCK);
     *t = (targets){view_sketch(rows, partition), partition, TAKE_ZEROS(arena, double, width),
-                   .leads = leads, .width = width};
+                   .lookahead = lookahead, .width = width};
     if (rows->columns) {
         t->sums = TAKE(arena, double, (rows->d * width));
         t->sq_sums = TAKE(arena, double, width);

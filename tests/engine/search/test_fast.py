@@ -30,6 +30,12 @@ def fast(k, **options):
     return KMeans(k, algorithm="fast", **{"random_state": 0} | options)
 
 
+def counted_passes(monkeypatch):
+    passes, run = [], LocalBlocks._run
+    monkeypatch.setattr(LocalBlocks, "_run", lambda *job: passes.append(1) or run(*job))
+    return passes
+
+
 @layouts
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 @pytest.mark.parametrize("weights", [None, rng(0).integers(4, size=len(DIGITS)) ** 3])
@@ -64,6 +70,29 @@ def test_a_few_far_rows_are_not_missed(n, options):
     X[:8] *= 1000
     plain = KMeans(25, random_state=0).fit(X)
     assert fast(25, **options).fit(X).inertia_ < 1.15 * plain.inertia_
+
+
+@pytest.mark.parametrize("options", [{"max_iter": 1}, {"memory": "1MB"}], ids=str)
+@each(
+    {
+        "lognormal": lambda: rng(0).lognormal(sigma=2, size=(60_000, 4)),
+        "cauchy": lambda: rng(0).standard_cauchy(size=(20_000, 30)),
+        "one giant hides others": lambda: (
+            rng(0).normal(size=(60_000, 8)) * np.r_[1e9, [300] * 40, [1] * 59_959][:, None]
+        ),
+    }
+)
+def test_heavy_tails(case, options):
+    plain = KMeans(100, random_state=0).fit(X := case())
+    assert fast(100, **options).fit(X).inertia_ < 1.15 * plain.inertia_
+
+
+@pytest.mark.parametrize("k", [12, 60])
+def test_one_round_sharpens_a_sketch_that_is_too_rough(k):
+    X = rng(0).normal(size=(6000, 30))
+    X[:, 0] += 3000 * (np.arange(len(X)) % 3)
+    plain = KMeans(k, random_state=0, max_iter=3).fit(X)
+    assert fast(k, init=plain.cluster_centers_, max_iter=1).fit(X).inertia_ < plain.inertia_
 
 
 def test_one_round_improves_a_given_start():
@@ -160,13 +189,20 @@ def test_rows_that_cancel_still_get_a_direction():
         assert_allclose(np.linalg.norm(model.cluster_centers_, axis=1), 1)
 
 
-def test_empty_clusters_take_the_farthest_rows():
-    X, weights = np.array([[0.0], [1], [2], [10], [10], [20], [99]]), np.r_[np.ones(6), 0]
-    centers = np.array([[1.0], [100], [200], [300]])
+def test_empty_clusters_take_far_rows_that_differ():
+    X, weights = np.array([[0.0], [1], [2], [1e3], [1e3], [2e3], [9e3]]), np.r_[np.ones(6), 0]
+    centers = np.array([[1.0], [-1e5], [-2e5]])
     result = label_and_fill(MemorySource(Rows(X, weights)), centers, 0)
-    assert result.centers.ravel().tolist() == [1, 20, 10, 0]
-    assert result.labels.tolist() == [3, 0, 0, 2, 2, 1, 1]
-    assert (result.inertia, result.n_distinct) == (1, 4)
+    assert result.centers[result.labels].ravel().tolist() == [1, 1, 1, 1e3, 1e3, 2e3, 2e3]
+    assert (result.inertia, result.n_distinct) == (2, 3)
+
+
+def test_copies_beyond_memory_fill_all_clusters_in_a_few_passes(monkeypatch):
+    shares = 1 / np.arange(1, 301) ** 2
+    X = rng(0).normal(size=(300, 8))[rng(1).choice(300, 100_000, p=shares / shares.sum())]
+    passes = counted_passes(monkeypatch)
+    assert len(set(fast(150, memory="1MB").fit_predict(X))) == 150
+    assert len(passes) < 30
 
 
 def test_a_sample_stands_for_uneven_weights():
@@ -193,10 +229,9 @@ def test_blocks_give_the_bits_of_memory_if_the_sample_fits(weighted, metric, tmp
 
 
 def test_rows_beyond_memory_take_a_few_passes(monkeypatch):
-    X, passes, run = blobs(60_000, 8, 50), [], LocalBlocks._run
-    monkeypatch.setattr(LocalBlocks, "_run", lambda *job: passes.append(1) or run(*job))
+    X, passes = blobs(60_000, 8, 50), counted_passes(monkeypatch)
     model = fast(50, memory="1MB").fit(X)
-    assert len(passes) <= 8  # of which three read no values
+    assert len(passes) <= 9  # of which two read next to no values
     assert_consistent(X, model)
     assert model.inertia_ < 1.002 * fast(50).fit(X).inertia_
 
@@ -245,6 +280,21 @@ def test_memory_stays_within_the_promise():
         print((peak() - before) / len(X))
     """
     assert float(*run_child(code, head=MEMORY_HEAD)) < 4 * 30 + 48 + 128
+
+
+@posix_only
+def test_sparse_rows_are_not_copied():
+    code = """
+        from scipy import sparse
+        n, columns = 100_000, np.tile(np.arange(60, dtype=np.int32), 100_000)
+        starts = 60 * np.arange(n + 1, dtype=np.int32)
+        X = sparse.csr_array((rng.random(60 * n, np.float32), columns, starts))
+        KMeans(20, algorithm="fast").fit(X[:1000])
+        before = peak()
+        KMeans(50, algorithm="fast", max_iter=3, random_state=0).fit(X)
+        print((peak() - before) / n)
+    """
+    assert float(*run_child(code, head=MEMORY_HEAD)) < 48 + 128
 
 
 @posix_only
