@@ -40,10 +40,10 @@ class DistinctRows(NamedTuple):
     def highest(self, count: int) -> "DistinctRows":
         order = np.lexsort((self.indices, -self.priorities))
         _, firsts = np.unique(self.fingerprints[order], axis=0, return_index=True)
-        return DistinctRows(*(values[order[np.sort(firsts)[:count]]] for values in self))
+        return self._make(values[order[np.sort(firsts)[:count]]] for values in self)
 
     def merge(self, other: "DistinctRows", count: int) -> "DistinctRows":
-        return DistinctRows(*map(np.concatenate, zip(self, other, strict=True))).highest(count)
+        return self._make(map(np.concatenate, zip(self, other, strict=True))).highest(count)
 
 
 def draw_distinct(block: Block, state: Labeled, centers: Doubles, count: int) -> DistinctRows:

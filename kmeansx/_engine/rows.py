@@ -93,8 +93,8 @@ class Rows:
 
     def _open(self) -> _core.Matrix:
         values = self.whole.data if self.is_sparse else self.whole
-        by_row = self.weights, self.factors, self.picks
-        return _core.Matrix(values, *self.shape, *self.structure, *by_row)
+        (columns, starts), by_row = self.structure, (self.weights, self.factors, self.picks)
+        return _core.Matrix(values, *self.shape, columns, starts, *by_row)
 
     def _changed(self, **attributes: Any) -> "Rows":
         rows = object.__new__(Rows)

@@ -56,5 +56,5 @@ def boosts_by_level(counts: Indices, share: float) -> Doubles:
     def is_affordable(unit: int) -> bool:
         return math.fsum(counts[used] * boosts(unit)[used].clip(0, 1 / share)) <= budget
 
-    used, budget = np.flatnonzero(counts), MAX_EXTRA * counts.sum()
+    used, budget = np.flatnonzero(counts), MAX_EXTRA * int(counts.sum())
     return boosts(bisect.bisect(range(N_LEVELS), False, key=is_affordable)).clip(1, None)

@@ -1,6 +1,7 @@
 """The rows that a search runs on, drawn alike however they are divided among blocks."""
 
 import operator
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -59,6 +60,7 @@ def count_bytes(block: Block, state: None) -> int:
 
 def draw_sample(source: Source, size: int, random: RandomState) -> MemorySource:
     """About that many rows, which stand for the others. Heavy and far ones are likelier."""
+    task: Callable[[Block, None], list[tuple[Indices, Doubles]]]
     if size < source.summary.count:
         task = partial(draw, odds=find_odds(source, size), seed=new_seed(random))
     elif isinstance(source, MemorySource):
