@@ -7,6 +7,7 @@ nav:
   - switching.md
   - neighbors.md
   - fast.md
+  - size-limits.md
   - refine.md
   - choosing-k.md
   - plots.md

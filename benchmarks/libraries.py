@@ -17,6 +17,7 @@ DISTRIBUTIONS = [
     "scikit-learn-intelex",
     "faiss-cpu",
     "superkmeans",
+    "k-means-constrained",
     "dask",
     "dask-ml",
 ]

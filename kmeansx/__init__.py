@@ -35,6 +35,7 @@ _HOMES = {
     "MiniBatchKMeans": "_estimators.minibatch",
     "Step": "_estimators.steps",
     "Walk": "_estimators.steps",
+    "_model_with_size_limits": "_estimators.kmeans",
     "choose_k": "_analysis.choose_k",
     "config": "_config",
     "k_means": "_estimators.functions",
@@ -45,7 +46,7 @@ _HOMES = {
     "silhouette_score": "_analysis.silhouette",
     "steps": "_estimators.steps",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if not name.startswith("_")]
 
 
 def __getattr__(name: str) -> Any:

@@ -98,6 +98,19 @@ def neighbors(
     centers: _Doubles,
     indices: _Ints,
     dists: _Floats | _Doubles,
+    prices: _Doubles | None = None,
+) -> None: ...
+def shortlist(
+    X: Matrix,
+    plan: tuple[int, ...],
+    centers: _Doubles,
+    prices: _Doubles,
+    kept: _Ints,
+    depth: int,
+    seed: int,
+    listed: _Ints,
+    costs: _Doubles,
+    floors: _Doubles,
 ) -> None: ...
 def sketch(X: Matrix, precision: int, spherical: bool, state: State) -> float: ...
 
@@ -124,6 +137,24 @@ def sweep(
 ) -> None: ...
 def find_splits(
     X: Matrix, clusters: _Partition, sides: NDArray[np.uint8], figures: _Doubles
+) -> None: ...
+def choose(
+    centers: _Ints,
+    costs: _Doubles,
+    prices: _Doubles,
+    tolerance: float,
+    labels: _Ints,
+    nets: _Doubles,
+    sizes: _Longs,
+) -> None: ...
+def augment(
+    centers: _Ints,
+    costs: _Doubles,
+    counts: _Longs,
+    reach: _Doubles,
+    prices: _Doubles,
+    labels: _Ints,
+    is_enclosed: NDArray[np.uint8],
 ) -> None: ...
 def swap(
     X: Matrix, k: int, spherical: bool, labels: _Ints, seed: int, patience: int, max_work: float

@@ -256,15 +256,31 @@ def transform(Matrix X, const double[:, ::1] centers, floating[:, ::1] dists):
 
 
 def neighbors(Matrix X, plan, const double[:, ::1] centers, int32_t[:, ::1] indices,
-              floating[:, ::1] dists):
+              floating[:, ::1] dists, const double[::1] prices=None):
     """`dists` may have no columns."""
     cdef int64_t k = X.count(centers)
     cdef State screen = State()
     cdef kx_neighbors task = kx_neighbors(
-        to_plan(plan), &screen.state, indices.shape[1], &indices[0, 0], NULL, floating is float)
+        to_plan(plan), &screen.state, indices.shape[1], &indices[0, 0], NULL, floating is float,
+        NULL, NULL, NULL, 0, 0)
     if dists.shape[1]:
         task.dists = &dists[0, 0]
-    assert 0 < task.n <= k
+    if prices is not None:
+        task.prices = &prices[0]
+    assert 0 < task.n <= k and (prices is None or prices.shape[0] == k)
+    with nogil:
+        check(kernels.neighbors(&X.rows, &centers[0, 0], k, &task))
+
+
+def shortlist(Matrix X, plan, const double[:, ::1] centers, const double[::1] prices,
+              const int32_t[::1] kept, int64_t depth, uint64_t seed, int32_t[:, ::1] listed,
+              double[:, ::1] costs, double[::1] floors):
+    cdef int64_t k = X.count(centers)
+    cdef State screen = State()
+    cdef kx_neighbors task = kx_neighbors(
+        to_plan(plan), &screen.state, depth, &listed[0, 0], &costs[0, 0], False, &prices[0],
+        &floors[0], &kept[0], listed.shape[1], seed)
+    assert 0 < task.width <= depth <= k == prices.shape[0]
     with nogil:
         check(kernels.neighbors(&X.rows, &centers[0, 0], k, &task))
 
@@ -321,6 +337,28 @@ def find_splits(Matrix X, clusters, unsigned char[::1] sides, double[:, ::1] fig
         <bool *>&sides[0], &figures[0, 0], &figures[1, 0], &figures[2, 0])
     with nogil:
         check(kernels.find_splits(&X.rows, &partition, &splits))
+
+
+def choose(const int32_t[:, ::1] centers, const double[:, ::1] costs, const double[::1] prices,
+           double tolerance, int32_t[::1] labels, double[:, ::1] nets, int64_t[::1] sizes):
+    cdef kx_shortlists lists = kx_shortlists(
+        costs.shape[0], costs.shape[1], prices.shape[0], &centers[0, 0], &costs[0, 0])
+    cdef kx_choices task = kx_choices(&prices[0], tolerance, &labels[0], &nets[0, 0], &sizes[0])
+    with nogil:
+        check(kernels.choose(&lists, &task))
+
+
+def augment(const int32_t[:, ::1] centers, const double[:, ::1] costs, int64_t[:, ::1] counts,
+           const double[::1] reach, double[::1] prices, int32_t[::1] labels,
+           unsigned char[::1] is_enclosed):
+    """`counts` holds the least sizes, the most, the present ones, and the quotas."""
+    cdef kx_shortlists lists = kx_shortlists(
+        costs.shape[0], costs.shape[1], prices.shape[0], &centers[0, 0], &costs[0, 0])
+    cdef kx_augmentation task = kx_augmentation(
+        &counts[0, 0], &counts[1, 0], &counts[2, 0], &reach[0], &counts[3, 0], &prices[0],
+        &labels[0], <bool *>&is_enclosed[0])
+    with nogil:
+        check(kernels.augment(&lists, &task))
 
 
 def swap(Matrix X, int64_t k, bint spherical, int32_t[::1] labels, uint64_t seed,

@@ -111,7 +111,42 @@ typedef struct {
     int32_t *centers; /* [rows][n] */
     void *dists;      /* likewise, as floats or doubles; NULL if they are not wanted */
     bool as_float;
+    /* With [k] prices, centers rank by their net cost: the row's weight times the squared distance,
+     * less the price. */
+    const double *prices;
+    /* With floors too, it writes `kx_shortlists` of this width, and `dists` gets their costs. If n
+     * is larger, the last two places are drawn from the ranks that the others leave. */
+    double *floors;      /* [rows] no center that is not listed has a lower net cost */
+    const int32_t *kept; /* [rows] -1, or a center that takes the last place if it has none */
+    int64_t width;
+    uint64_t seed;
 } kx_neighbors;
+
+/* The centers that each row may go to, and what it costs there. */
+typedef struct {
+    int64_t n, width, k;
+    const int32_t *centers; /* [n][width] */
+    const double *costs;    /* likewise; infinite for a center that stands there twice */
+} kx_shortlists;
+
+typedef struct {
+    const double *prices; /* [k] */
+    double tolerance;     /* a row stays unless it gains this share of its costs and prices */
+    int32_t *labels;      /* [n] -1 for a row that has none yet */
+    double *nets;   /* [2][n] results: the least net cost and the next, within the tolerance */
+    int64_t *sizes; /* [k] */
+} kx_choices;
+
+/* It starts and ends with each row at its least net cost, among the moves within reach. A cluster's
+ * quota is its least size if its price is positive, and its most if that is negative. */
+typedef struct {
+    const int64_t *least, *most, *sizes; /* [k] */
+    const double *reach; /* [k] by how much a move out of the cluster may add to the net cost */
+    int64_t *quotas;     /* [k] */
+    double *prices;      /* [k] */
+    int32_t *labels;     /* [n] */
+    bool *is_enclosed;   /* [k] it is set for clusters whose rows found no way out */
+} kx_augmentation;
 
 /* Mini-batch centers. */
 typedef struct {
@@ -239,6 +274,10 @@ typedef struct {
     /* Proposes a split of each cluster. */
     kx_status (*find_splits)(const kx_rows *rows, const kx_partition *partition,
                              const kx_splits *splits);
+    /* Gives each row its listed center of least net cost. */
+    kx_status (*choose)(const kx_shortlists *lists, const kx_choices *task);
+    /* Moves rows and lowers prices, until the sizes meet the quotas or its graph is full. */
+    kx_status (*augment)(const kx_shortlists *lists, const kx_augmentation *task);
     /* Moves whole clusters elsewhere, while that lowers the inertia. For dense rows and k > 1. */
     kx_status (*swap)(const kx_rows *rows, const kx_clustering *clustering, kx_search search);
     /* The runs of rising values with the least scatter, if each run adds the penalty to it. */

@@ -100,6 +100,33 @@ cdef extern from "core.h" nogil:
         int32_t *centers
         void *dists
         bool as_float
+        const double *prices
+        double *floors
+        const int32_t *kept
+        int64_t width
+        uint64_t seed
+
+    ctypedef struct kx_shortlists:
+        int64_t n, width, k
+        const int32_t *centers
+        const double *costs
+
+    ctypedef struct kx_choices:
+        const double *prices
+        double tolerance
+        int32_t *labels
+        double *nets
+        int64_t *sizes
+
+    ctypedef struct kx_augmentation:
+        const int64_t *least
+        const int64_t *most
+        const int64_t *sizes
+        const double *reach
+        int64_t *quotas
+        double *prices
+        int32_t *labels
+        bool *is_enclosed
 
     ctypedef struct kx_partition:
         kx_state *sketch
@@ -169,6 +196,8 @@ cdef extern from "core.h" nogil:
         kx_status survey(const kx_rows *, const kx_partition *, const kx_survey *) nogil
         kx_status sweep(const kx_rows *, const kx_partition *, const kx_sweeps *) nogil
         kx_status find_splits(const kx_rows *, const kx_partition *, const kx_splits *) nogil
+        kx_status choose(const kx_shortlists *, const kx_choices *) nogil
+        kx_status augment(const kx_shortlists *, const kx_augmentation *) nogil
         kx_status swap(const kx_rows *, const kx_clustering *, kx_search) nogil
         kx_status segment(const double *, const double *, int64_t, double, kx_segments *) nogil
         kx_status pair_sparse(const kx_rows *, const kx_rows *, const kx_rows *, double *) nogil

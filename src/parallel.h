@@ -18,6 +18,13 @@ typedef struct {
 /* Stops at the first status that is not KX_OK, and returns it. */
 kx_status kx_run(kx_loop loop);
 
+/* Runs tasks one after another on the calling thread, which still answers interrupts. */
+static inline kx_status run_in_order(void *job, int64_t tasks,
+                                     kx_status (*run)(void *, void *, int64_t))
+{
+    return kx_run((kx_loop){job, tasks, .cycles = 0, .run = run});
+}
+
 /* For a thread's `finish`. */
 static inline void add_work(kx_work *total, kx_work part)
 {

@@ -1,5 +1,6 @@
 """Draw the pictures in this folder again: python docs/images/draw.py"""
 
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -24,6 +25,10 @@ plt.savefig(FOLDER / "criteria.png", dpi=80)
 pixels = load_sample_image("china.jpg").reshape(-1, 3)
 plot.center_images(kmeansx.KMeans(16, random_state=0).fit(pixels))
 plt.savefig(FOLDER / "palette.png", dpi=60)
+
+page = (FOLDER.parent / "size-limits.md").read_text()
+exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+plt.savefig(FOLDER / "areas.png", dpi=80)
 
 for path in FOLDER.glob("*.png"):  # 256 colors keep the files small
     image = Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)

@@ -22,7 +22,7 @@ def run(options: Options) -> None:
         n_clusters=options.k,
         init=options.init or ("k-means||" if options.scheduler else "k-means++"),
         random_state=options.seed,
-        **{name: getattr(options, name) for name in shared},
+        **{name: getattr(options, name) for name in (*shared, "size_min", "size_max")},
     )
     if options.scheduler is None:
         fit_files(options, settings, Backend(options))

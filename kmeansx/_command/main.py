@@ -76,6 +76,7 @@ def command() -> None:
     help="Stop when the centers move less than this share of the variance.",
 )
 @click.option("--refine", is_flag=True, help="Search on for a lower inertia (in memory only).")
+@options.size_limits
 @options.metric
 @options.scale
 @options.reading

@@ -12,6 +12,9 @@ PHRASES = {
     "widen ks, and skip no value": "raise --max-k",
     "widen ks": "widen the range with --min-k or --max-k",
     "Give the fit more memory, or set refine=False": "Raise --memory, or drop --refine",
+    "Give the fit more memory": "Raise --memory",
+    "size_min": "--size-min",
+    "size_max": "--size-max",
     "performing only one init in KMeans instead of": "performing only one init in spite of",
 }
 

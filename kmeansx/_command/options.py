@@ -1,8 +1,10 @@
 """Groups of options that subcommands share."""
 
 import csv
+import re
 import sys
 from collections.abc import Callable
+from fractions import Fraction
 from functools import reduce
 from pathlib import Path
 from types import SimpleNamespace
@@ -35,6 +37,30 @@ def names(flag: str, help: str) -> Callable[[Any], Any]:
     return click.option(flag, metavar="A,B", multiple=True, callback=split_names, help=help)
 
 
+def to_sizes(context: object, option: object, text: str | None) -> Any:
+    """The library checks their range."""
+    if text is None:
+        return None
+    if re.fullmatch(r"\s*[1-9]\d{0,2}(,000)+\s*|\s*0,\d+\s*", text):
+        raise click.BadParameter(f"commas part the clusters' limits. Write {text} without one.")
+    try:
+        sizes = list(map(to_size, text.split(",")))
+    except (ValueError, ZeroDivisionError):
+        raise click.BadParameter(
+            f"{text!r} is neither a number of rows, as 500, nor a share, as 0.25, 25% or 1/4."
+        ) from None
+    return sizes if len(sizes) > 1 else sizes[0]
+
+
+def to_size(text: str) -> float:
+    if (text := text.strip()).isdecimal():
+        return int(text)
+    share = Fraction(text.removesuffix("%").strip()) / (100 if text.endswith("%") else 1)
+    if not 0 <= share <= 1:
+        raise ValueError
+    return float(share)
+
+
 def can_show_bars() -> bool:
     return sys.stderr.isatty() and is_installed("tqdm")
 
@@ -50,6 +76,17 @@ metric = click.option(
     "--metric",
     type=click.Choice(["euclidean", "cosine"]),
     help="cosine suits embeddings.  [default: euclidean]",
+)
+size_limits = group(
+    *(
+        click.option(
+            f"--size-{end}",
+            metavar="ROWS|SHARE",
+            callback=to_sizes,
+            help=f"The {word} rows in a cluster: as 500, 0.25, 25% or 1/4, or A,B for each.",
+        )
+        for end, word in [("min", "least"), ("max", "most")]
+    )
 )
 scale = click.option("--scale", is_flag=True, help="Give each column mean 0 and variance 1.")
 reading = group(

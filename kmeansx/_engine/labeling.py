@@ -3,7 +3,7 @@ could be filled."""
 
 import math
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
@@ -40,10 +40,12 @@ class DistinctRows(NamedTuple):
     def highest(self, count: int) -> "DistinctRows":
         order = np.lexsort((self.indices, -self.priorities))
         _, firsts = np.unique(self.fingerprints[order], axis=0, return_index=True)
-        return self._make(values[order[np.sort(firsts)[:count]]] for values in self)
+        kept = order[np.sort(firsts)[:count]]
+        return DistinctRows(self.priorities[kept], self.indices[kept], self.fingerprints[kept])
 
     def merge(self, other: "DistinctRows", count: int) -> "DistinctRows":
-        return self._make(map(np.concatenate, zip(self, other, strict=True))).highest(count)
+        both: Any = map(np.concatenate, zip(self, other, strict=True))
+        return DistinctRows(*both).highest(count)
 
 
 def draw_distinct(block: Block, state: Labeled, centers: Doubles, count: int) -> DistinctRows:

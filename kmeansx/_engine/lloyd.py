@@ -29,6 +29,7 @@ class Result(NamedTuple):
     n_iter: int
     n_distinct: int  # clusters that have a row
     start: Doubles
+    prices: Doubles | None = None  # under size limits
 
 
 class Lloyd:
@@ -70,7 +71,8 @@ class Lloyd:
     def finish(self) -> Result:
         run, labels, k = self.run, self.settle(), len(self.centers)
         n_distinct = k if run.sums.all_have_weight() else int(np.count_nonzero(run.sizes()))
-        return Result(self.centers, labels, run.inertia(), self.n_iter, n_distinct, self.start)
+        found = self.centers, labels, run.inertia(), self.n_iter, n_distinct
+        return Result(*found, self.start, run.prices())
 
     def _refill(self, means: Means) -> Means:
         """Give empty clusters the farthest rows, or else the heaviest cluster's center."""

@@ -93,8 +93,8 @@ class Rows:
 
     def _open(self) -> _core.Matrix:
         values = self.whole.data if self.is_sparse else self.whole
-        (columns, starts), by_row = self.structure, (self.weights, self.factors, self.picks)
-        return _core.Matrix(values, *self.shape, columns, starts, *by_row)
+        (columns, starts), scales = self.structure, (self.weights, self.factors)
+        return _core.Matrix(values, *self.shape, columns, starts, *scales, self.picks)
 
     def _changed(self, **attributes: Any) -> "Rows":
         rows = object.__new__(Rows)
@@ -179,8 +179,16 @@ class Rows:
         values: Doubles = (picked.toarray() if self.is_sparse else picked).astype(np.float64)
         return values if self.factors is None else values * self.factors[indices, None]
 
-    def nearest(self, centers: Doubles) -> Labels:
-        """Each row's nearest center, in a pass that keeps nothing."""
+    def nearest(self, centers: Doubles, prices: Doubles | None = None) -> Labels:
+        """Each row's nearest center, in a pass that keeps nothing.
+
+        A center's price is taken off its squared distances. Weights have no say.
+        """
+        if prices is not None and prices.any():
+            indices = np.empty((self.shape[0], 1), np.int32)
+            rows, plan = self._changed(weights=None), self.plan(len(centers), _core.ONE_PASS)
+            _core.neighbors(rows.core, plan, centers, indices, np.empty((1, 0)), prices)
+            return indices.ravel()
         if len(centers) >= MANY_CENTERS and self.shape[1] > FEW_COLUMNS and not self.is_sparse:
             return self.neighbors(centers, 1)[1].ravel()
         labels = np.empty(self.shape[0], np.int32)

@@ -65,6 +65,9 @@ class Run(Protocol):
     def sizes(self) -> Indices:
         """How many rows each cluster has."""
 
+    def prices(self) -> Doubles | None:
+        """Under size limits, what each cluster takes off a squared distance."""
+
 
 class Source(Protocol):
     """Rows in memory, blocks of a file, or a Dask array."""
@@ -159,6 +162,9 @@ class MemoryRun:
 
     def sizes(self) -> Indices:
         return np.bincount(self.labels, minlength=self.k)
+
+    def prices(self) -> Doubles | None:
+        return None
 
 
 class MemorySource:

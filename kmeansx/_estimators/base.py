@@ -127,7 +127,8 @@ class BaseKMeans(
         """Give each row the number of its nearest center; the lowest number on ties.
 
         `BisectingKMeans` walks down its tree instead, and takes the nearer side of each
-        split. That can end at another center than the nearest.
+        split. That can end at another center than the nearest. A `KMeans` with size limits
+        takes its `prices_` off the squared distances.
 
         Parameters
         ----------
@@ -215,7 +216,8 @@ class BaseKMeans(
         Returns
         -------
         score : float
-            Minus the weighted sum of squared distances to the nearest centers.
+            Minus the weighted sum of squared distances to the nearest centers; under size
+            limits, to those that `predict` gives.
 
         Examples
         --------

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, SupportsIndex
 
 from numpy.typing import ArrayLike
 
@@ -13,7 +13,7 @@ from kmeansx._input import frames
 from kmeansx._input.centers import copy_centers
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Fit, Resources
-from kmeansx._model.settings import Init
+from kmeansx._model.settings import Init, Size
 from kmeansx._public import public
 from kmeansx._typing import Seed
 
@@ -71,15 +71,24 @@ class KMeans(BaseKMeans):
         no limit.
     scratch : path or None, default=None
         The folder for what exceeds `memory`; by default the system's temporary folder.
+    size_min, size_max : int, float, list or None, default=None
+        The least and the most rows in a cluster: a number of rows, a float share of them,
+        or a list with one of those, or None, for each cluster. A share is rounded outwards,
+        so ``size_min=size_max=1 / n_clusters`` gives sizes that differ by at most one.
+        The rows must fit in memory.
 
     Attributes
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
         Float32 for float32 input, and otherwise float64.
     labels_ : ndarray of shape (n_samples,)
-        The nearest center to each row.
+        The nearest center to each row. Under size limits, the assignment to the centers
+        that keeps them at the least inertia.
     inertia_ : float
-        The weighted sum of squared distances to the nearest centers.
+        The weighted sum of squared distances from the rows to the centers of their labels.
+    prices_ : ndarray of shape (n_clusters,)
+        Only under size limits. `predict` takes each center's price off its squared
+        distances: positive for a cluster that would be too small, negative for too large.
     n_iter_ : int
         The iterations, or rounds, of the winning start.
     n_features_in_ : int
@@ -98,6 +107,9 @@ class KMeans(BaseKMeans):
     """
 
     _kind = "KMeans"
+    #: For a pickle that holds none, and a subclass that sets only scikit-learn's parameters.
+    size_min: Size = None
+    size_max: Size = None
 
     def __init__(
         self,
@@ -116,6 +128,8 @@ class KMeans(BaseKMeans):
         progress: bool = False,
         memory: int | str | None = None,
         scratch: str | Path | None = None,
+        size_min: Size = None,
+        size_max: Size = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -131,6 +145,8 @@ class KMeans(BaseKMeans):
         self.progress = progress
         self.memory = memory
         self.scratch = scratch
+        self.size_min = size_min
+        self.size_max = size_max
 
     @classmethod
     @default_environment
@@ -167,5 +183,16 @@ class KMeans(BaseKMeans):
         dataset = Dataset(values, columns=frames.column_names(centers))
         return estimator._publish(Fit(dataset.model(values, estimator._settings()), None, None))
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        if self.size_min is None and self.size_max is None and "prices_" not in vars(self):
+            return super().__reduce_ex__(protocol)
+        return _model_with_size_limits, (type(self),), self.__getstate__()
+
     def _resources(self) -> Resources:
         return Resources(self.memory, self.scratch, self.progress)
+
+
+@public
+def _model_with_size_limits(kind: type[KMeans]) -> KMeans:
+    """Pickles name this, so that a release that would ignore their prices cannot load them."""
+    return kind.__new__(kind)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kmeansx._engine.bisecting import Tree
+from kmeansx._engine.limits.transport import LIMITED_BYTES
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.scratch import working_bytes
 from kmeansx._engine.source import MemorySource, Source
@@ -45,7 +46,8 @@ class Dataset:
         """All rows in memory or, beyond the budget, a block at a time."""
         X, large = self.X, is_large(self.X, settings.memory)
         budget = has_budget(X, settings.memory) and to_budget(settings.memory, settings.scratch)
-        if not budget or len(X) * working_bytes(X) <= budget.size:
+        extra = LIMITED_BYTES if settings.has_limits else 0
+        if not budget or len(X) * (working_bytes(X) + extra) <= budget.size:
             return MemorySource(self.rows(settings), is_large=large)
         from kmeansx._engine.blocks.local import LocalBlocks  # which imports SciPy, slowly
 

@@ -23,7 +23,7 @@ from kmeansx._version import __version__
 
 #: An estimator's parameters and attributes, as in its pickle.
 State = dict[str, Any]
-FORMAT, VERSION = "kmeansx model", 2
+FORMAT, VERSION = "kmeansx model", 3
 REQUIRED = {
     "KMeans": ["cluster_centers_", "n_features_in_"],
     "BisectingKMeans": [
@@ -37,7 +37,11 @@ REQUIRED = {
         *("_means", "_counts", "_rows_seen", "_batch_size", "_stream"),
     ],
 }
-OPTIONAL = ["labels_", "inertia_", "n_iter_", "feature_names_in_", "offset_", "scale_"]
+OPTIONAL = [
+    *("labels_", "inertia_", "n_iter_", "feature_names_in_"),
+    *("offset_", "scale_", "prices_"),
+]
+LIMITS = "size_min", "size_max"
 #: What NumPy, zipfile and json raise for bytes that are not what they should be.
 DAMAGE = (
     *(ValueError, LookupError, TypeError, AttributeError, EOFError, OSError, RuntimeError),
@@ -52,8 +56,10 @@ def plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()
 
 
-def lowest_version(name: str, parameters: dict[str, Any]) -> int:
-    """Version 1 knows no algorithm="fast", and a metric only for KMeans."""
+def lowest_version(name: str, parameters: dict[str, Any], state: State) -> int:
+    """Version 3 has size limits. Version 2 has "fast", and a metric for each estimator."""
+    if "prices_" in state or parameters.keys() & LIMITS:
+        return 3
     has_new_metric = name != "KMeans" and parameters["metric"] != "euclidean"
     return 2 if has_new_metric or parameters.get("algorithm") == "fast" else 1
 
@@ -73,14 +79,15 @@ def to_entries(name: str, state: State, labels: bool) -> dict[str, Any]:
         state.keys() >= set(REQUIRED[name]),
         f"a {name} needs a fit, and not only centers. Give them to KMeans.from_centers",
     )
-    parameters = {key: state[key] for key in sorted(RULES[name])}
+    names = (key for key in RULES[name] if key not in LIMITS or state.get(key) is not None)
+    parameters = {key: state[key] for key in sorted(names)}
     if is_array_like(state["init"]):
         arrays["init"] = to_centers(state["init"], "init")
     if not isinstance(state["init"], str):
         del parameters["init"]
     if not isinstance(parameters["random_state"], int | np.integer):
         parameters["random_state"] = None
-    version = lowest_version(name, parameters)
+    version = lowest_version(name, parameters, state)
     if not names_metric(name, version):
         del parameters["metric"]
 

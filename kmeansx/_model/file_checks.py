@@ -52,6 +52,8 @@ def check_state(state: dict[str, Any]) -> None:
         require("offset_" in state and "scale_" in state, "offset_ and scale_ go together")
         numbers(state, "offset_", "fiu", d)
         require(numbers(state, "scale_", "fiu", d).min() > 0, "scale_ is not positive")
+    if "prices_" in state:
+        numbers(state, "prices_", "fiu", len(state["cluster_centers_"]))
     if "_split_places" in state:
         places = numbers(state, "_split_places", "i", np.size(state["_split_places"]))
         are_leaves = (places >= 0) & (places <= np.arange(len(places)))

@@ -2,12 +2,15 @@
 
 from functools import partial
 
+from kmeansx._engine.limits.fast import LimitedFastRun
+from kmeansx._engine.limits.run import LimitedSource
 from kmeansx._engine.lloyd import Lloyd, Result, best_of
 from kmeansx._engine.refine import refine
 from kmeansx._engine.search.fast import FastRun
 from kmeansx._engine.search.sample import draw_sample, sample_size
-from kmeansx._engine.source import MemorySource
+from kmeansx._engine.source import MemorySource, Source
 from kmeansx._input.arrays import check_enough_rows
+from kmeansx._input.limits import to_limits
 from kmeansx._input.parameters import random_stream
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Fit, Model
@@ -18,6 +21,19 @@ from kmeansx._typing import Doubles, Floating
 from kmeansx._warnings import warn, warn_of_unused_clusters
 
 
+def limited(source: Source, settings: Settings) -> LimitedSource:
+    n, k = source.shape[0], int(settings.n_clusters)
+    limits = to_limits(settings.size_min, settings.size_max, n, k)
+    if settings.refine:
+        raise ValueError("refine=True does not work with size_min or size_max.")
+    if not isinstance(source, MemorySource):
+        raise ValueError(
+            "size_min and size_max need all the rows in memory, and these come in blocks. "
+            "Give the fit more memory."
+        )
+    return LimitedSource(source, limits)
+
+
 class Fitting:
     """`run` does it all. A caller may also take the steps itself, or look in after Ctrl-C."""
 
@@ -25,6 +41,8 @@ class Fitting:
         self.dataset, self.settings = dataset, settings
         self.source = source = dataset.source(settings)
         check_enough_rows(source.shape[0], settings.n_clusters)
+        if settings.has_limits:
+            self.source = source = limited(source, settings)
         if settings.refine and not isinstance(source, MemorySource):
             raise ValueError(
                 "refine=True needs all the rows in memory, and these come in blocks. "
@@ -59,7 +77,7 @@ class Fitting:
     def publish(self, result: Result) -> Fit:
         self.latest = result.centers
         warn_of_unused_clusters(result.n_distinct, self.settings.n_clusters)
-        model = self.latest_model()
+        model = self.latest_model()._replace(prices=result.prices)
         labels = self.dataset.labels(model, result.labels)
         return Fit(model, labels, result.inertia, result.n_iter)
 
@@ -72,7 +90,10 @@ class Fitting:
     def _draw(self) -> Doubles:
         init, k = self.settings.init, self.settings.n_clusters
         with ticking("Seeding", self.settings.progress) as tick:
-            return draw_start(init, self.source, k, self.random, tick)
+            start = draw_start(init, self.source, k, self.random, tick)
+        if isinstance(self.source, LimitedSource) and isinstance(init, str):
+            return self.source.matched(start)
+        return start
 
     def _attempt(self) -> Result:
         lloyd = self.driver(self._draw())
@@ -85,7 +106,12 @@ class Fitting:
     def _attempt_fast(self, sample: MemorySource) -> Result:
         settings, k = self.settings, int(self.settings.n_clusters)
         start = None if settings.grows_start else self._draw()
-        run = FastRun(self.source, sample, k, settings.max_iter, settings.tol, self.random)
+        source, task = self.source, (sample, k, settings.max_iter, settings.tol, self.random)
+        run = (
+            LimitedFastRun(source, *task)
+            if isinstance(source, LimitedSource)
+            else FastRun(source, *task)
+        )
         with ticking("Seeding", settings.progress and start is None) as tick:
             run.seed(start, tick)
         for _ in watched_rounds(run, settings.verbose, settings.progress):
@@ -93,9 +119,10 @@ class Fitting:
         return run.finish()
 
     def _sample(self) -> MemorySource:
+        source = self.source.plain if isinstance(self.source, LimitedSource) else self.source
         budget = self.dataset.sample_budget(self.settings)
-        size = sample_size(self.source, int(self.settings.n_clusters), budget)
-        return draw_sample(self.source, size, self.random)
+        size = sample_size(source, int(self.settings.n_clusters), budget)
+        return draw_sample(source, size, self.random)
 
     def _best_run(self) -> Result:
         def beats(new: Result, best: Result) -> bool:

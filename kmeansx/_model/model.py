@@ -59,6 +59,7 @@ class Model(NamedTuple):
     scaling: Scaling | None = None
     names: Sequence[str] | None = None
     tree: Tree | None = None  # if there is one, `predict` walks it
+    prices: Any = None  # of size limits, which `predict` takes off the squared distances
 
     @classmethod
     def of(cls, centers: Any, metric: str, attributes: Mapping[str, Any]) -> "Model":
@@ -69,7 +70,7 @@ class Model(NamedTuple):
         get = attributes.__getitem__
         scaling = Scaling(*map(get, SCALING)) if has_scaling(attributes) else None
         tree = Tree(*map(get, TREE)) if "_split_places" in attributes else None
-        return cls(centers, metric, scaling, names, tree)
+        return cls(centers, metric, scaling, names, tree, attributes.get("prices_"))
 
     def attributes(self) -> dict[str, Any]:
         """The inverse of `of`, with None for what it lacks. The metric is a parameter."""
@@ -77,6 +78,7 @@ class Model(NamedTuple):
             "cluster_centers_": self.centers,
             "n_features_in_": np.shape(self.centers)[-1],
             "feature_names_in_": None if self.names is None else np.array(self.names, object),
+            "prices_": self.prices,
             **dict(zip(SCALING, self.scaling or (), strict=False)),
             **dict(zip(TREE, self.tree or (), strict=False)),
         }
@@ -94,14 +96,14 @@ class Model(NamedTuple):
                 spool.append(self.predict(part))
             return np.asarray(spool.finish())
         matrix = self.prepare(X)
-        is_simple = self.metric == "euclidean" and not self.tree
+        is_simple = self.metric == "euclidean" and not self.tree and self.prices is None
         if is_simple and (sq_dists := sq_dists_of_one(matrix, self.centers)) is not None:
             return np.array([sq_dists.argmin()], np.int32)
         with naming_bad_values(matrix, frames.column_names(X)):
             rows = Rows(matrix, spherical=self.metric == "cosine")
             if self.tree:
                 return self.tree.label(rows)
-            return rows.nearest(self.checked_centers(matrix.shape[1]))
+            return rows.nearest(self.checked_centers(matrix.shape[1]), self.checked_prices())
 
     @default_environment
     def nearest(
@@ -141,7 +143,7 @@ class Model(NamedTuple):
         weights = to_weights(sample_weight, matrix.shape[0])
         with naming_bad_values(matrix, frames.column_names(X)):
             rows = Rows(matrix, weights, spherical=self.metric == "cosine")
-            return -rows.inertia(centers, rows.nearest(centers))
+            return -rows.inertia(centers, rows.nearest(centers, self.checked_prices()))
 
     @default_environment
     def own_distances(self, X: Matrix, labels: Labels) -> Floating:
@@ -170,6 +172,14 @@ class Model(NamedTuple):
         if self.metric == "cosine":
             return unit_centers(centers, output_dtype(self.centers), "cluster_centers_")
         return centers
+
+    def checked_prices(self) -> Doubles | None:
+        if self.prices is None:
+            return None
+        prices, k = np.ascontiguousarray(self.prices, np.float64), np.shape(self.centers)[0]
+        if prices.shape != (k,) or not np.isfinite(prices).all():
+            raise ValueError(f"prices_ must be a finite number for each of the {k} centers.")
+        return prices
 
     def _distance_dtype(self, matrix: Matrix) -> type:
         return output_dtype(self.centers) if matrix.dtype == np.float32 else np.float64

@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from kmeansx._engine.seeding import STRATEGIES
 from kmeansx._input import parameters
+from kmeansx._input.limits import SIZES
 from kmeansx._input.parameters import BOOLEAN, COUNT, NONE, Rules, int_from, one_of
 from kmeansx._typing import Seed
 
 Init: TypeAlias = str | ArrayLike | Callable[..., ArrayLike]
+Size: TypeAlias = float | ArrayLike | None
 
 
 class Settings(NamedTuple):
@@ -32,12 +34,18 @@ class Settings(NamedTuple):
     progress: bool = False
     memory: int | str | None = None
     scratch: str | Path | None = None
+    size_min: Size = None
+    size_max: Size = None
     bisecting_strategy: str = "biggest_inertia"
     batch_size: int = 1024
     compute_labels: bool = True
     max_no_improvement: int | None = 10
     init_size: int | None = None
     reassignment_ratio: float = 0.01
+
+    @property
+    def has_limits(self) -> bool:
+        return self.size_min is not None or self.size_max is not None
 
     @property
     def grows_start(self) -> bool:
@@ -68,6 +76,8 @@ RULES: dict[str, Rules] = {
         "progress": BOOLEAN,
         "memory": (NONE, parameters.SIZE),
         "scratch": (NONE, parameters.PATH),
+        "size_min": SIZES,
+        "size_max": SIZES,
     },
     "MiniBatchKMeans": {
         **COMMON_RULES,

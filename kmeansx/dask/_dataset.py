@@ -20,6 +20,7 @@ def refuse_local_settings(settings: Settings) -> None:
         (is_plusplus, "init='k-means++'", seed_otherwise),
         (callable(init), "A callable init", seed_otherwise),
         (settings.refine, "refine=True", "It needs all the rows in one process."),
+        (settings.has_limits, "size_min or size_max", "It needs all the rows in one process."),
         (memory is not None, f"memory={memory!r}", limit_otherwise),
         (scratch is not None, f"scratch={str(scratch)!r}", limit_otherwise),
     ]:

@@ -97,7 +97,7 @@ class KMeans(LazyTransforms, local.KMeans):
         callable need the rows in one process, and are refused for a Dask collection.
     n_init, max_iter, tol, verbose, random_state, copy_x, algorithm, metric, progress : optional
         As for `kmeansx.KMeans`.
-    refine, memory, scratch : optional
+    refine, memory, scratch, size_min, size_max : optional
         Refused for a Dask collection.
 
     Examples

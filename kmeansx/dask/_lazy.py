@@ -49,13 +49,14 @@ def nearest(model: Model, X: Data, n: int) -> tuple[Any, Any]:
 
 @default_environment
 def score(model: Model, X: Data, sample_weight: Any) -> float:
-    task = partial(inertia, centers=model.checked_centers(stand_in(X).shape[1]))
+    centers = model.checked_centers(stand_in(X).shape[1])
+    task = partial(inertia, centers=centers, prices=model.checked_prices())
     source = open_source(X, sample_weight, model.metric == "cosine", model.prepare)
     return -math.fsum(source.fold(task, operator.add))
 
 
-def inertia(block: Block, state: None, centers: Doubles) -> list[float]:
-    return [block.rows.inertia(centers, block.rows.nearest(centers))]
+def inertia(block: Block, state: None, centers: Doubles, prices: Doubles | None) -> list[float]:
+    return [block.rows.inertia(centers, block.rows.nearest(centers, prices))]
 
 
 def apply_to_chunk(method: Callable[[Matrix], Any], empty: Any, chunk: Data) -> Any:

@@ -138,7 +138,7 @@ def predict_on_page(model: Any, view: View, points: Doubles) -> Labels:
     if view.n_features > 2:
         # From within the plane, only a center's place on it and height above it count.
         lifted = np.column_stack([view.place(centers), view.heights(centers)])
-        return Rows(np.pad(points, ((0, 0), (0, 1)))).nearest(lifted)
+        return Rows(np.pad(points, ((0, 0), (0, 1)))).nearest(lifted, fitted.checked_prices())
     rows = points[:, : view.n_features]
     if fitted.scaling:
         rows = fitted.scaling.undo(rows)

@@ -159,6 +159,7 @@ def never(chunk):
         ({"init": "k-means++"}, r"init='k-means\+\+' does not work on Dask"),
         ({"init": lambda X, k, random_state: X[:k]}, "callable init does not work on Dask"),
         ({"refine": True}, "refine=True does not work on Dask"),
+        ({"size_max": 0.5}, "size_min or size_max does not work on Dask"),
         ({"memory": "1GB"}, "memory='1GB' does not work on Dask"),
         ({"scratch": "."}, "scratch='.' does not work on Dask"),
         ({"n_clusters": 0}, "The 'n_clusters' parameter of KMeans must be"),

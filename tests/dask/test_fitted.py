@@ -179,3 +179,9 @@ def test_from_centers():
     assert type(model) is KMeans
     assert_array_equal(model.predict(rows).compute(), expected.predict(X))
     assert_same_fit(model.fit(rows), expected.fit(X))
+
+
+def test_a_model_with_size_limits_applies_its_prices():
+    model, rows = KMeans(5, size_max=0.2, random_state=0).fit(X), da.from_array(X, (400, 3))
+    assert_array_equal(model.predict(rows).compute(), model.labels_)
+    assert model.score(rows) == pytest.approx(-model.inertia_)

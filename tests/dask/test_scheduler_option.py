@@ -89,6 +89,7 @@ def test_only_earlier_labels_are_replaced(run):
     ("line", "message"),
     [
         (f"{FIT} --refine", "--refine does not work on Dask"),
+        (f"{FIT} --size-min 2", "--size-min or --size-max does not work on Dask"),
         (f"{FIT} --plot out.png", "--plot does not work on Dask"),
         (f"{FIT} --memory 1GB", "--memory 1GB does not work on Dask"),
         (f"{FIT} --init k-means++", "--init k-means++ does not work on Dask"),

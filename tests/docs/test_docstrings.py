@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pytest
 
-MAX_SIGNATURE = 400
+MAX_SIGNATURE = 450
 HEADING = re.compile(r"^(\w+)\n-{3,}\n", re.MULTILINE)
 #: A line of names, perhaps with a type, above an indented description.
 ENTRY = re.compile(r"^([*\w]+(?:, [*\w]+)*)(?: : .*)?\n +\S", re.MULTILINE)

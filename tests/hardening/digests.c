@@ -210,6 +210,34 @@ static void list_neighbors(const kx_kernels *isa, const kx_rows *rows, kx_plan p
     hash(dists, sizeof dists);
 }
 
+/* One turn of an assignment under size limits, from some prices. */
+static void keep_limits(const kx_kernels *isa, const kx_rows *rows, kx_plan plan,
+                        const double *centers, int64_t k)
+{
+    static int32_t listed[N * NEIGHBORS], labels[N];
+    static double costs[N * NEIGHBORS], floors[N], nets[2 * N];
+    double prices[MAX_K], reach[MAX_K];
+    int64_t limits[MAX_K], quotas[MAX_K], sizes[MAX_K];
+    bool is_enclosed[MAX_K] = {0};
+    for (int32_t i = 0; i < N; i++) labels[i] = (int32_t)(i % k);
+    for (int64_t c = 0; c < k; c++) {
+        prices[c] = uniform() - 0.5;
+        reach[c] = INFINITY;
+        quotas[c] = limits[c] = N / k + (c < N % k);
+    }
+    USE_STATE(screen);
+    RUN(isa->neighbors(rows, centers, k,
+                       &(kx_neighbors){plan, &screen, k, listed, costs, false, prices, floors,
+                                       labels, NEIGHBORS, 1}));
+    kx_shortlists lists = {N, NEIGHBORS, k, listed, costs};
+    RUN(isa->choose(&lists, &(kx_choices){prices, 0x1p-46, labels, nets, sizes}));
+    RUN(isa->augment(&lists, &(kx_augmentation){limits, limits, sizes, reach, quotas, prices,
+                                                labels, is_enclosed}));
+    hash(floors, sizeof floors);
+    hash(labels, sizeof labels);
+    hash(prices, k * sizeof *prices);
+}
+
 /* Its results depend on the precision, and on nothing else. */
 static void search(const kx_kernels *isa, const kx_rows *rows, kx_precision precision, int64_t k)
 {
@@ -283,6 +311,7 @@ static void solve(const kx_kernels *isa, const problem *p, kx_precision precisio
     hash(last, p->k * p->d * sizeof *last);
 
     list_neighbors(isa, &rows, plan, last, p->k);
+    keep_limits(isa, &rows, plan, last, p->k);
 
     printf("%s %s %d %016llx\n", p->name, isa->name, precision, (unsigned long long)digest);
 

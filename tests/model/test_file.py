@@ -121,7 +121,7 @@ def test_other_archives(path):
 
 
 def test_a_newer_version(path):
-    np.savez(path, header=json.dumps({"format": "kmeansx model", "version": 3}))
+    np.savez(path, header=json.dumps({"format": "kmeansx model", "version": 4}))
     with pytest.raises(ValueError, match=r"newer version.*Upgrade"):
         kmeansx.load(path)
 

@@ -137,3 +137,6 @@ class BlockRun:
 
     def sizes(self) -> Indices:
         return self.source.fold(partial(sizes, k=self.k), operator.add, self.states)
+
+    def prices(self) -> None:
+        return None

@@ -25,6 +25,13 @@ INLINE int64_t greater(int64_t a, int64_t b) { return a > b ? a : b; }
 INLINE int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 INLINE int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
 
+/* The high bits depend on all of the number's. */
+INLINE uint64_t scrambled(uint64_t number)
+{
+    uint64_t mixed = number * 0x9e3779b97f4a7c15u;
+    return (mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15u;
+}
+
 /* Subtracting zero, unlike adding it, changes no value, and so compiles to a broadcast. */
 INLINE vf f_all(float value) { return value - (vf){0}; }
 INLINE vd d_all(double value) { return value - (vd){0}; }

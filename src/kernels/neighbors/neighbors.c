@@ -12,6 +12,7 @@ typedef struct {
     sparse_screen sparse;
     float *floats; /* the centers again, in half the cache; NULL if floats cannot hold them */
     _Atomic bool needs_doubles;
+    const float *surcharges;
     precision_budget budget;
     int64_t block_rows;
 } neighbors_job;
@@ -30,12 +31,15 @@ static void start_listing(void *shared, void *worker, kx_arena *arena)
     const neighbors_job *job = shared;
     neighbors_worker *w = worker;
     w->ranking = open_ranking(job->task->n, arena);
+    w->ranking.prices = job->task->prices;
+    if (job->task->prices) w->ranking.costs = TAKE(arena, double, job->centers.k);
     w->listed = TAKE(arena, int32_t, job->centers.k + FILTER_OVERRUN);
     w->buffer = TAKE(arena, double, job->rows->d);
     w->sparse_scores = TAKE(arena, float, 2 * job->sparse.width);
     if (!job->panel.records) return;
     w->scorer = open_scorer(job->rows, job->screen, arena);
     w->shortlists = open_shortlists(job->task->n, job->centers.k, arena);
+    w->shortlists.surcharges = job->surcharges;
 }
 
 /* Offers the listed centers in fours, as far as that goes, and counts them. */
@@ -59,12 +63,33 @@ INLINE int64_t offer_in_fours(ranking *ranking, const void *centers, bool is_flo
     return c;
 }
 
+static void write_shortlist(const neighbors_job *job, const ranking *ranking, int64_t i,
+                            row_view row)
+{
+    const kx_neighbors *task = job->task;
+    int64_t n = task->n, width = task->width, sure = n > width ? greater(0, width - 2) : width;
+    int32_t *centers = task->centers + i * width, kept = task->kept[i];
+    double *costs = (double *)task->dists + i * width;
+    bool is_listed = kept < 0;
+    for (int64_t place = 0; place < width; place++) {
+        int64_t rank = place;
+        if (place >= sure) rank = sure + (scrambled(task->seed + 2 * i + place) >> 32) % (n - sure);
+        costs[place] = ranking->costs[centers[place] = ranking->sorted[rank].center];
+        is_listed |= centers[place] == kept;
+    }
+    task->floors[i] = width < job->centers.k ? ranking->sorted[lesser(sure, n - 1)].key : INFINITY;
+    if (is_listed) return;
+    centers[width - 1] = kept;
+    costs[width - 1] = ranking->weight * sq_dist(row, &job->centers, kept);
+}
+
 /* Ranks the first `count` of the listed centers for row i. Without any, it ranks them all. */
 static kx_status rank_listed(const neighbors_job *job, neighbors_worker *w, int64_t i,
                              int64_t count)
 {
     const kx_neighbors *task = job->task;
     int32_t *listed = w->listed;
+    if (task->prices && !inverse_weight(job->rows, i)) count = 0;
     if (count == 1 && !task->dists) {
         task->centers[i] = listed[0];
         return KX_OK;
@@ -75,16 +100,21 @@ static kx_status rank_listed(const neighbors_job *job, neighbors_worker *w, int6
         for (; count < job->centers.k; count++) listed[count] = (int32_t)count;
 
     ranking ranking = w->ranking;
+    if (task->prices) ranking.weight = fmax(row_weight(job->rows, i), NO_WEIGHT);
     int64_t c = row.columns ? 0
                 : job->floats
                     ? offer_in_fours(&ranking, job->floats, true, row, listed, count)
                     : offer_in_fours(&ranking, job->centers.values, false, row, listed, count);
     for (; c < count; c++) offer(&ranking, listed[c], sq_dist(row, &job->centers, listed[c]));
     sort_ranking(&ranking);
+    if (task->floors) {
+        write_shortlist(job, &ranking, i, row);
+        return KX_OK;
+    }
     for (int64_t rank = 0, at = i * task->n; rank < task->n; rank++, at++) {
         task->centers[at] = ranking.sorted[rank].center;
         if (!task->dists) continue;
-        double dist = sqrt(ranking.sorted[rank].sq_dist);
+        double dist = sqrt(ranking.sorted[rank].key);
         if (task->as_float)
             ((float *)task->dists)[at] = (float)dist;
         else
@@ -96,6 +126,9 @@ static kx_status rank_listed(const neighbors_job *job, neighbors_worker *w, int6
 static kx_status list_tile(neighbors_job *job, neighbors_worker *w, int64_t first, int64_t count)
 {
     if (encode_tile(&w->scorer, first, count)) return KX_BAD_VALUE;
+    for (int64_t r = 0; job->surcharges && r < count; r++)
+        w->shortlists.inverse_weights.of[r / LANES][r % LANES] =
+            inverse_weight(job->rows, first + r);
     list_dense(&w->shortlists, &w->scorer, count, &job->panel);
     int64_t n = job->task->n, needless = 0;
     for (int64_t r = 0; r < count; r++) {
@@ -117,9 +150,10 @@ static kx_status list_block(void *shared, void *worker, int64_t block)
         status = list_tile(job, w, i, lesser(TILE_ROWS, end - i));
     for (; !status && i < end; i++) {
         row_view row = read_row(job->rows, i, w->buffer);
-        int64_t count = job->sparse.width ? list_sparse(&job->sparse, row, job->task->n,
-                                                        w->sparse_scores, w->listed)
-                                          : 0;
+        int64_t count = job->sparse.width
+                            ? list_sparse(&job->sparse, row, job->task->n, job->surcharges,
+                                          inverse_weight(job->rows, i), w->sparse_scores, w->listed)
+                            : 0;
         status = rank_listed(job, w, i, count);
     }
     return status;
@@ -151,7 +185,9 @@ static kx_status run_pass(neighbors_job job, kx_precision precision)
         status =
             records ? encode_centers(job.screen, &job.centers, records, &job.panel) : KX_NO_MEMORY;
     }
-    if (status) return status;
+    if (job.task->prices)
+        job.surcharges = find_surcharges(job.task->prices, k, job.screen->scale, &arena);
+    if (status || arena.failed) return status ? status : KX_NO_MEMORY;
 
     double cycles =
         pass_cycles(shape_of(rows, k), precision) + rows->n * n * exact_cycles(rows) / 2;
@@ -165,6 +201,7 @@ kx_status neighbors(const kx_rows *rows, const double *centers, int64_t k, const
 {
     START_KERNEL(rows, arena);
     CHECK(task->n > 0 && task->n <= k, task->n, k);
+    CHECK(!task->floors || (task->prices && task->kept && task->dists && !task->as_float), k);
     neighbors_job job = {rows, .task = task, .screen = screen_of(task->screen)};
     if (!rows->columns && rows->n * task->n > 8 * k)
         job.floats = TAKE(&arena, float, (k * rows->d));

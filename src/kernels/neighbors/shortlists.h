@@ -5,8 +5,8 @@
  * where a heap would branch. Scores are compared as integers, with negative ones as 0. */
 #pragma once
 
+#include "neighbors/surcharges.h"
 #include "screen/sparse.h"
-#include "screen/tile.h"
 
 enum { BINS_PER_NEIGHBOR = 4 };
 /* Consecutive centers are ruled out in packets. */
@@ -36,7 +36,9 @@ typedef struct {
     close_center *close;     /* [run] */
     listed_center *lists;    /* [TILE_ROWS][stride], of which little is ever touched */
     int64_t lengths[TILE_ROWS];
-    tile_scores limits; /* a center that scores more is ruled out */
+    tile_scores limits;      /* a center that scores more is ruled out */
+    const float *surcharges; /* NULL without prices */
+    tile_scores inverse_weights;
 } shortlists;
 
 INLINE shortlists open_shortlists(int64_t n, int64_t k, kx_arena *arena)
@@ -150,6 +152,10 @@ static void list_dense(shortlists *s, const scorer *scorer, int64_t count,
         center_panel run = {centers->records + first * scorer->layout.center_words,
                             lesser(s->run, centers->count - first)};
         score_tile(scorer, &run, s->scores);
+        for (int64_t c = 0; s->surcharges && c < run.count; c++)
+            FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++)
+                s->scores[c].of[v] +=
+                    surcharge(f_all(s->surcharges[first + c]), s->inverse_weights.of[v]);
         deal_scores(s, run.count);
         for (int v = 0; v < TILE_VECTORS; v++) {
             error_model model = {tile_header(scorer, v), centers->errors};
@@ -174,14 +180,20 @@ INLINE int64_t read_shortlist(const shortlists *s, int64_t r, int32_t *centers)
 
 /* The same for a sparse row, whose scores have a center in each lane. `scores` is scratch for two
  * padded rows of them. */
-static int64_t list_sparse(const sparse_screen *s, row_view row, int64_t n, float *scores,
-                           int32_t *centers)
+static int64_t list_sparse(const sparse_screen *s, row_view row, int64_t n, const float *surcharges,
+                           float inverse_weight, float *scores, int32_t *centers)
 {
     sparse_scores known = score_sparse_row(s, row, scores);
     if (!known.is_valid) return 0;
     float *ceilings = scores + s->width;
     for (int64_t c = 0; c < s->width; c += LANES)
         f_store(ceilings + c, score_ceilings(s, known, scores, c));
+    for (int64_t c = 0; surcharges && c < s->centers->k; c += LANES) {
+        vf extra = surcharge(f_load(surcharges + c), f_all(inverse_weight));
+        if (lane_bits(extra > FAR * FAR)) return 0;
+        f_store(scores + c, f_load(scores + c) + extra * (1 - 0x1p-20f));
+        f_store(ceilings + c, f_load(ceilings + c) + extra * (1 + 0x1p-20f));
+    }
     int32_t low = 0, high = bits_of(NO_SCORE / 2);
     for (int64_t within = 0; high - low > 1 && (within < n || within > n + n / 8);) {
         int32_t middle = low + (high - low) / 2;

@@ -75,9 +75,3 @@ INLINE void add_member(const partition *p, int64_t c, const double *row, double 
     own->weight = weight;
     for (int64_t j = 0; j < p->d; j++) mean[j] += share * (row[j] - mean[j]);
 }
-
-/* Runs tasks one after another on the calling thread, which still answers interrupts. */
-INLINE kx_status run_in_order(void *job, int64_t tasks, kx_status (*run)(void *, void *, int64_t))
-{
-    return kx_run((kx_loop){job, tasks, .cycles = 0, .run = run});
-}

@@ -43,8 +43,7 @@ static void deal_pieces(sweep_job *job, uint64_t seed, int64_t number)
         int64_t size = size_of(members, c);
         int64_t length = round_up(ceil_div(size, n_batches), PIECE_MULTIPLE);
         length = lesser(MAX_PIECE, greater(MIN_PIECE, length));
-        uint64_t mixed = (c + seed) * 0x9e3779b97f4a7c15u;
-        uint32_t turn = (uint32_t)((mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15u >> 48);
+        uint32_t turn = (uint32_t)(scrambled(c + seed) >> 48);
         for (int64_t at = (turn + number) % n_batches * length; at < size;
              at += n_batches * length) {
             piece piece = {c, (int32_t)lesser(length, size - at), members.starts[c] + at};

@@ -1,0 +1,159 @@
+"""The cheapest assignment that keeps the limits, for one set of centers after another."""
+
+import math
+
+import numpy as np
+from numpy.random import RandomState
+
+from kmeansx._engine.limits.bounds import Bounds
+from kmeansx._engine.limits.market import Market
+from kmeansx._engine.limits.shortlists import Shortlists
+from kmeansx._engine.limits.sizes import Limits
+from kmeansx._engine.rows import Rows
+from kmeansx._engine.search.entry import shuffled
+from kmeansx._typing import Doubles, Indices, Labels
+
+#: What a row takes, beyond a plain fit.
+LIMITED_BYTES = 300
+#: The centers on a shortlist.
+WIDTH = 4
+#: Prices that are far off are first found on one row in this many, with lists as many times
+#: wider, if that leaves this many rows for each cluster.
+SAMPLE_STEP, MIN_SAMPLE_SIZE = 4, 2
+#: Sizes are far off, or near enough for paths, at these multiples of a sample's error.
+FAR, NEAR = 2, 0.25
+#: Price steps give way to paths after this many turns that left this share of the errors.
+MAX_SLOW_TURNS, SLOW = 4, 0.7
+#: Each time that paths have gone past the lists, new ones are drawn this many times deeper.
+#: After this many times they also widen: if nothing else helps, they end up with all centers.
+DEEPENING, WIDENING_TURNS = 3, 12
+#: A gap between prices of this many times the highest cost takes digits from the costs.
+MAX_GAP = 64
+
+
+class Transport:
+    """It keeps its labels and prices, and goes on from them for the next centers."""
+
+    centers: Doubles
+    market: Market
+    first_prices: Doubles  # the market's
+    margins: Doubles  # at those prices, of the rows that are not on its lists
+    swing: float  # how far the prices moved apart for the last centers
+
+    def __init__(self, rows: Rows, limits: Limits, prices: Doubles, width: int = WIDTH) -> None:
+        self.rows, self.limits, self.prices, self.width = rows, limits, prices, width
+        self.labels: Labels = np.full(limits.n, -1, np.int32)
+        self.bounds = Bounds(rows)
+        #: About how far the sizes are off at the prices of a sample.
+        self.sample_error = math.sqrt(limits.n * len(prices))
+
+    def start(self, centers: Doubles, off: int) -> None:
+        """`off` says about how far the sizes are off at the present prices."""
+        self.centers = centers
+        self._drop_market()
+        if self._is_far(off):
+            self.prices = self._prices_of_sample(off // SAMPLE_STEP)
+        self._list_all(self.width)
+        self._solve()
+
+    def follow(self, centers: Doubles) -> None:
+        """Only rows near a boundary get lists, unless the prices then move far."""
+        sizes = self.market.sizes
+        self._drop_market()
+        self.bounds.follow(self.centers, centers, self.labels, self.prices)
+        self.centers, self.margins = centers, self.bounds.margins(self.labels, self.prices)
+        members = np.flatnonzero(self.margins <= max(self.swing, self.margins.min()))
+        held = sizes - np.bincount(self.labels[members], minlength=len(sizes))
+        self._open_market(members, held, self.width)
+        if self._is_far(self.market.off):
+            self.start(centers, self.market.off)
+        else:
+            self._solve()
+
+    def _is_far(self, off: int) -> bool:
+        has_sample = self.limits.n >= SAMPLE_STEP * MIN_SAMPLE_SIZE * len(self.prices)
+        return has_sample and off > FAR * self.sample_error
+
+    def _prices_of_sample(self, off: int) -> Doubles:
+        n, k, prices = self.limits.n, len(self.prices), self.prices
+        picks = np.sort(shuffled(n, RandomState(0))[: n // SAMPLE_STEP])
+        rows, limits = self.rows.pick(picks), self.limits.scaled(len(picks))
+        if prices.any():  # those of centers that have since jumped can be worse than none
+            unpriced = limits.off(np.bincount(rows.nearest(self.centers), minlength=k))
+            prices, off = (np.zeros(k), unpriced) if unpriced < off else (prices, off)
+        sample = Transport(rows, limits, prices, SAMPLE_STEP * self.width)
+        sample.start(self.centers, off)
+        return sample.prices
+
+    def _drop_market(self) -> None:
+        """Before the next one, to keep the peak low."""
+        vars(self).pop("market", None)
+
+    def _list_all(self, width: int) -> None:
+        self.margins = np.empty(self.limits.n)
+        self._open_market(np.arange(self.limits.n), np.zeros(len(self.prices), np.int64), width)
+
+    def _open_market(self, members: Indices, held: Indices, width: int) -> None:
+        lists = Shortlists(self.rows, self.centers, min(width, len(held)))
+        lists.add(members, self.labels[members], self.prices)
+        self.margins[members], self.first_prices = np.inf, self.prices
+        self.market = Market(lists, self.limits, self.prices, held)
+
+    def _solve(self) -> None:
+        """The market's prices are final once no list needs mending."""
+        slow_turns, clearings, is_stepping = 0, 0, True
+        while before := self.market.off:
+            is_stepping = is_stepping and self.market.step_prices()
+            slow_turns += self.market.off > SLOW * before
+            if slow_turns >= MAX_SLOW_TURNS or self.market.off < NEAR * self.sample_error:
+                is_stepping = False
+            if not is_stepping:
+                self.market.clear()
+                clearings += 1
+            self._mend_lists(self.width * DEEPENING ** (clearings - 1) if clearings > 1 else 0)
+            if self.market.off and not is_stepping and clearings % WIDENING_TURNS == 0:
+                self._widen()
+            is_stepping |= self.market.off > before
+        self._record()
+
+    def _mend_lists(self, depth: int) -> None:
+        """List the rows that an unlisted center may suit better at the market's prices."""
+        market, lists = self.market, self.market.lists
+        lists.floors -= (market.prices - self.prices).max()
+        self.prices = market.prices
+        rises = self.prices - self.first_prices
+        if len(unsure := np.flatnonzero(lists.nets[0] > lists.floors)):
+            lists.renew(unsure, self.prices, depth)
+        if len(new := np.flatnonzero(self.margins < (rises.max() - rises).take(self.labels))):
+            lists.add(new, self.labels[new], self.prices)
+            market.held = market.held - np.bincount(self.labels[new], minlength=len(rises))
+            self.margins[new] = np.inf
+        if len(unsure) or len(new):
+            market.choose()
+
+    def _widen(self) -> None:
+        members, width = self.market.lists.members, self.market.lists.width
+        self.labels[members] = self.market.lists.labels
+        self._drop_market()
+        self._list_all(width + width // 2)
+
+    def _record(self) -> None:
+        lists, rises = self.market.lists, self.prices - self.first_prices
+        self.labels[lists.members], self.swing = lists.labels, rises.max() - rises.min()
+        self.bounds.floors -= rises.max()
+        self.bounds.record(lists, self.prices)
+        if (closer := without_wide_gaps(self.prices, self.bounds.costs.max())) is not None:
+            self.prices = closer
+            self.start(self.centers, 0)
+
+
+def without_wide_gaps(prices: Doubles, highest_cost: float) -> Doubles | None:
+    """None if there are none. No row gains by crossing a gap as wide as the highest cost."""
+    if np.abs(prices).max() <= MAX_GAP * highest_cost:
+        return None
+    levels, places = np.unique(np.append(prices, 0), return_inverse=True)
+    if (gaps := np.diff(levels, prepend=levels[0])).max() <= MAX_GAP * highest_cost:
+        return None
+    levels = np.minimum(gaps, 2 * highest_cost).cumsum()
+    closer: Doubles = (levels - levels[places[-1]])[places[:-1]]
+    return closer
