@@ -19,7 +19,7 @@ GIANTS_SHARE = 0.25
 
 
 class Entry(NamedTuple):
-    order: Indices  # heavy and far rows come sooner, and weightless ones never
+    order: Indices  # heavy rows and giants come sooner, and weightless ones never
     n_giants: int  # rows that may each need a cluster; 0 if they do not matter
 
 
@@ -40,14 +40,16 @@ def plan_entry(rows: Rows, count: int, random: RandomState) -> Entry:
     share = min(count / n, 1 / MIN_GIANT)
     bulk = outliers.bulk_mean(rows.pick(order[: outliers.PROBED_ROWS]))
     levels = outliers.levels_of(rows, bulk)[order]
-    counts = outliers.count_levels(levels)
-    claims = outliers.boosts_by_level(counts, share)[levels]
-    scatters = np.ldexp(1.0, levels - levels.max())
+    boosts = outliers.boosts_by_level(outliers.count_levels(levels), share)[levels]
+    claims, scatters = np.ones(1), np.ldexp(1.0, levels - levels.max())
     if rows.weights is not None:
         weights = rows.weights[order]
-        claims *= (1 + weights / weights.mean()) / 2
+        claims = (1 + weights / weights.mean()) / 2
         scatters *= weights
-    giants = scatters[claims * share >= 1]
+    is_giant = claims * boosts * share >= 1
+    # Lesser boosts would give the tails too many of the early clusters.
+    claims = np.where(is_giant, claims * boosts, claims)
     if claims.min() < claims.max():
         order = order[(np.arange(1, n + 1) / claims).argsort(kind="stable")]
+    giants = scatters[is_giant]
     return Entry(order, len(giants) if giants.sum() > GIANTS_SHARE * scatters.sum() else 0)
