@@ -28,7 +28,7 @@ LARGE = {
     Case("definitions", 4096): 250_000,
     Case("word_pieces", 512, "held-out"): 250_000,
     Case("tokens", 256, "held-out"): 50_000,
-    Case("daisy", 1024, "held-out"): 1_000_000,
+    Case("daisy", 1024): 1_000_000,
 }
 
 

@@ -142,7 +142,7 @@ def choose(
     centers: _Ints,
     costs: _Doubles,
     prices: _Doubles,
-    tolerance: float,
+    min_gain: float,
     labels: _Ints,
     nets: _Doubles,
     sizes: _Longs,

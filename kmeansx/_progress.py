@@ -60,6 +60,7 @@ def watched_rounds(run: FastRun, verbose: int, progress: bool) -> Iterator[Round
                 bar.update()
             if verbose:
                 part = f", going by {taken.share:.1%} of the rows" if taken.share < 1 else ""
+                part += ", within the size limits" * taken.keeps_limits
                 print(f"Round {taken.number}, inertia about {taken.inertia:.6g}{part}.")
             yield taken
 

@@ -340,10 +340,10 @@ def find_splits(Matrix X, clusters, unsigned char[::1] sides, double[:, ::1] fig
 
 
 def choose(const int32_t[:, ::1] centers, const double[:, ::1] costs, const double[::1] prices,
-           double tolerance, int32_t[::1] labels, double[:, ::1] nets, int64_t[::1] sizes):
+           double min_gain, int32_t[::1] labels, double[:, ::1] nets, int64_t[::1] sizes):
     cdef kx_shortlists lists = kx_shortlists(
         costs.shape[0], costs.shape[1], prices.shape[0], &centers[0, 0], &costs[0, 0])
-    cdef kx_choices task = kx_choices(&prices[0], tolerance, &labels[0], &nets[0, 0], &sizes[0])
+    cdef kx_choices task = kx_choices(&prices[0], min_gain, &labels[0], &nets[0, 0], &sizes[0])
     with nogil:
         check(kernels.choose(&lists, &task))
 

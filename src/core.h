@@ -131,9 +131,9 @@ typedef struct {
 
 typedef struct {
     const double *prices; /* [k] */
-    double tolerance;     /* a row stays unless it gains this share of its costs and prices */
+    double min_gain;      /* above 0; a row stays unless it gains twice this */
     int32_t *labels;      /* [n] -1 for a row that has none yet */
-    double *nets;   /* [2][n] results: the least net cost and the next, within the tolerance */
+    double *nets;   /* [2][n] results: the least net cost and the next, to that and to rounding */
     int64_t *sizes; /* [k] */
 } kx_choices;
 
@@ -276,7 +276,7 @@ typedef struct {
                              const kx_splits *splits);
     /* Gives each row its listed center of least net cost. */
     kx_status (*choose)(const kx_shortlists *lists, const kx_choices *task);
-    /* Moves rows and lowers prices, until the sizes meet the quotas or its graph is full. */
+    /* Moves rows and prices, until the sizes meet the quotas or its graph is full. */
     kx_status (*augment)(const kx_shortlists *lists, const kx_augmentation *task);
     /* Moves whole clusters elsewhere, while that lowers the inertia. For dense rows and k > 1. */
     kx_status (*swap)(const kx_rows *rows, const kx_clustering *clustering, kx_search search);

@@ -113,7 +113,7 @@ cdef extern from "core.h" nogil:
 
     ctypedef struct kx_choices:
         const double *prices
-        double tolerance
+        double min_gain
         int32_t *labels
         double *nets
         int64_t *sizes

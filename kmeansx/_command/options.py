@@ -41,8 +41,11 @@ def to_sizes(context: object, option: object, text: str | None) -> Any:
     """The library checks their range."""
     if text is None:
         return None
-    if re.fullmatch(r"\s*[1-9]\d{0,2}(,000)+\s*|\s*0,\d+\s*", text):
-        raise click.BadParameter(f"commas part the clusters' limits. Write {text} without one.")
+    if re.fullmatch(r"\d(,\d{3})+|\d+(,000)+|0,\d+", text):
+        raise click.BadParameter(
+            f"{text} could be one number or a list. Write a number without a comma, and a list "
+            "with a space after each, in quotes."
+        )
     try:
         sizes = list(map(to_size, text.split(",")))
     except (ValueError, ZeroDivisionError):

@@ -30,7 +30,7 @@ class Step:
     old_centers : ndarray of shape (n_clusters, n_features)
         The centers that the rows were assigned to.
     labels : ndarray of shape (n_samples,)
-        The nearest of `old_centers` to each row.
+        The nearest of `old_centers` to each row, as far as size limits allow.
     centers : ndarray of shape (n_clusters, n_features)
         Where the centers then moved.
     n_changed : int
@@ -65,7 +65,7 @@ class Step:
         Returns
         -------
         float
-            The weighted sum of squared distances to the nearest of `old_centers`.
+            The weighted sum of squared distances to the `old_centers` of the labels.
 
         Examples
         --------

@@ -12,10 +12,15 @@ from kmeansx._input.parameters import Option, is_array_like
 from kmeansx._typing import Indices
 
 
+def is_count(size: Any) -> bool:
+    """A float above 1 can be no share, and may have come from `np.ceil`."""
+    return isinstance(size, Integral) or (size > 1 and float(size).is_integer())
+
+
 def is_size(value: Any) -> bool:
     if isinstance(value, bool) or not isinstance(value, Real):
         return value is None
-    return float(value) >= 0 and (isinstance(value, Integral) or float(value) <= 1)
+    return 0 <= float(value) <= 1 or (float(value) > 0 and is_count(value))
 
 
 def listed(value: Any) -> list[Any] | None:
@@ -38,7 +43,7 @@ SIZES = (
 
 
 def in_rows(size: Any, n: int, rounded: Callable[[float], int]) -> int:
-    if isinstance(size, Integral):
+    if is_count(size):
         return int(size)
     rows = float(size) * n  # 1 / k times n may miss a whole number by rounding
     precision = np.finfo(size.dtype if isinstance(size, np.floating) else float).eps

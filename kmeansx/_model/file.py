@@ -6,6 +6,7 @@ import os
 import tokenize
 import zipfile
 import zlib
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -53,7 +54,9 @@ MAX_RATIO = 1032
 
 def plain(value: Any) -> Any:
     """What JSON gets for a value that it does not know."""
-    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return float(value) if isinstance(value, Fraction) else np.asarray(value).tolist()
 
 
 def lowest_version(name: str, parameters: dict[str, Any], state: State) -> int:

@@ -70,7 +70,7 @@ def regions(
 ) -> Axes:
     """Draw `clusters` over the regions in which `model` predicts each cluster.
 
-    With more than two columns, the regions are those of the nearest center where the
+    With more than two columns, the regions are those of `predict` where the
     plane of the principal components cuts them. A row that lies off that plane may
     appear over another cluster's region.
 

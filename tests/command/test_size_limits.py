@@ -21,8 +21,8 @@ def test_limits_hold_in_fit_and_predict(end, limit):
         ("--size-max 20", 1, "--size-max leaves room for 4 clusters x 20 = 80 rows"),
         ("--size-max 40,50", 1, "--size-max has 2 limits, but there are 4 clusters"),
         ("--size-min 9 --refine", 1, "--refine does not work with --size-min or --size-max"),
-        ("--size-max 1,000", 2, "Write 1,000 without one"),
-        ("--size-max 0,25", 2, "Write 0,25 without one"),
+        ("--size-max 1,200", 2, "1,200 could be one number or a list"),
+        ("--size-max 0,25", 2, "0,25 could be one number or a list"),
         *(
             (f"--size-max={bad}", 2, "neither a number of rows")
             for bad in ("2.5", "-1", "1/0", "x")

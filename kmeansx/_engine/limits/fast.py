@@ -2,24 +2,34 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
+from numpy.random import RandomState
 
 from kmeansx._engine.limits.run import LimitedSource
 from kmeansx._engine.lloyd import Lloyd, Result
 from kmeansx._engine.search.fast import GAIN_PER_TOL, FastRun, Round
+from kmeansx._engine.source import MemorySource
 from kmeansx._typing import Doubles, Indices
 
-#: A cluster is small or large at these multiples of the mean size, if one also has of a limit.
+#: A small cluster splits a large one if their sizes are beyond these multiples of the mean,
+#: and one of them is also that far beyond the limits.
 SMALL, LARGE = 0.5, 1.5
 #: A center that joins another lies this share of the way to one of its rows.
 NUDGE = 0.1
 
 
 class LimitedFastRun(FastRun):
-    def __init__(self, source: LimitedSource, *task: Any) -> None:
-        super().__init__(source.plain, *task)
+    def __init__(
+        self,
+        source: LimitedSource,
+        sample: MemorySource,
+        k: int,
+        max_iter: int,
+        tol: float,
+        random: RandomState,
+    ) -> None:
+        super().__init__(source.plain, sample, k, max_iter, tol, random)
         self.limited = source
 
     def __iter__(self) -> Iterator[Round]:
@@ -38,7 +48,7 @@ class LimitedFastRun(FastRun):
         self.lloyd = Lloyd(source, start, self.max_iter, tol=0)
         for step in self.lloyd:
             self.found, inertia = self.lloyd.centers, self.lloyd.run.inertia()
-            yield Round(step.number, inertia, 1)
+            yield Round(step.number, inertia, 1, keeps_limits=True)
             if inertia >= least * (1 - GAIN_PER_TOL * self.tol):
                 return
             least = inertia

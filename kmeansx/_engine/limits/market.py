@@ -8,8 +8,9 @@ from kmeansx._engine.limits.shortlists import Shortlists
 from kmeansx._engine.limits.sizes import Limits
 from kmeansx._typing import Doubles, Indices
 
-#: Net costs that differ by less than this share of their terms are tied.
-TOLERANCE = 2.0**-44
+TINY = float(np.finfo(np.float64).tiny)
+#: Prices may be off by this share of a usual margin.
+ROUNDING = 2.0**-44
 #: For each cluster, this many rows tell its rate.
 PROBED_ROWS = 32
 
@@ -41,14 +42,14 @@ class Market:
     ) -> None:
         """`held` counts each cluster's rows that are not on the lists."""
         self.lists, self.limits, self.prices, self.held = lists, limits, prices, held
-        self.tolerance = TOLERANCE
+        self.min_gain = TINY
         self.choose()
         self.rates = self._find_rates()
         #: How far steps may take each price. At first that is about where the lists end.
         self.radius = self.rates * (limits.n / len(prices))
 
     def choose(self) -> None:
-        self.sizes = self.held + self.lists.choose(self.prices, self.tolerance)
+        self.sizes = self.held + self.lists.choose(self.prices, self.min_gain)
         self.errors = self.limits.quotas(self.prices, self.sizes) - self.sizes
         self.off = int(np.abs(self.errors).sum())
 
@@ -84,6 +85,7 @@ class Market:
 
         A path must be within reach: a long one would take the prices far past where unlisted
         centers matter. Where there is none, the reach grows, and then the lists get exits.
+        It ends, since at worst all centers are listed and within reach.
         """
         shared = (SHARED_MOVES + 2 * self.off) / len(self.prices)
         reach, tries, failures = (
@@ -104,8 +106,10 @@ class Market:
                 rank = min(self.off, len(margins) - 1)
                 reach[is_enclosed] += max(0, np.partition(margins, rank)[rank])
                 self.choose()
-            elif not failures and tries > MAX_TRIES and self.off >= before:
-                self.tolerance *= 2  # rounding has undone the moves
+            elif not failures and tries > 1 and self.off >= before:
+                # Near a price of 0, the rounding of other prices can undo tied rows' moves.
+                least = ROUNDING * float(np.median(self.radius))
+                self.min_gain = max(least, self.min_gain * (2 if tries > MAX_TRIES else 1))
 
     def _augment(self, reach: Doubles) -> NDArray[np.bool_]:
         """Returns the clusters from which no path led on."""
@@ -115,6 +119,7 @@ class Market:
         counts = np.array([limits.least, limits.most, self.sizes, quotas])
         results = self.prices, lists.labels, is_enclosed.view(np.uint8)
         _core.augment(lists.centers, lists.costs, counts, reach, *results)
+        self.prices = limits.leveled(self.prices)  # a common offset would hide the costs
         self.choose()
         return is_enclosed
 
@@ -123,8 +128,9 @@ class Market:
         lists, k = self.lists, len(self.prices)
         step = 1 + len(lists.labels) // (PROBED_ROWS * k)
         margins = lists.nets[1, ::step] - lists.nets[0, ::step]
+        typical = np.partition(margins, middle := len(margins) // 2)[middle]
         near = lists.centers[::step, :2].ravel()
-        totals = np.bincount(near, margins.repeat(2), k) + margins.sum() / len(margins)
+        totals = np.bincount(near, margins.repeat(2), k) + typical
         counts = np.bincount(near, minlength=k) + 1
         rates: Doubles = (
             totals / counts / np.maximum(counts * (step / 2), len(lists.labels) / k)

@@ -39,7 +39,7 @@ class LimitedRun(MemoryRun):
             self.transport.follow(centers)
             return self._take(self.transport.labels)
         before = self.labels.copy()
-        if not self.off:
+        if not self.off:  # or the source has told it
             super().assign(centers)
             self.off = self.limits.off(self.sizes())
         if self.off:
@@ -56,9 +56,13 @@ class LimitedRun(MemoryRun):
         return len(moved)
 
     def prices(self) -> Doubles:
-        """For a row of the mean weight."""
+        """For new rows, which have no weights. So uneven ones take a solution without them."""
         if self.transport is None:
             return np.zeros(self.k)
-        weights = self.rows.weights
-        mean = 1 if weights is None else weights.sum() / np.count_nonzero(weights)
-        return untied(self.transport.market) / mean
+        weights = np.ones(1) if self.rows.weights is None else self.rows.weights
+        if weights.min() == weights.max():
+            return untied(self.transport.market) / float(weights[0])
+        rows = self.rows.pick(np.arange(self.limits.n), weighted=False)
+        unweighted = Transport(rows, self.limits, np.zeros(self.k))
+        unweighted.start(self.centers, self.off)
+        return untied(unweighted.market)

@@ -16,11 +16,12 @@ class Shortlists:
     """Of the rows that are its `members`. A row's own center is always on its list.
 
     Copies of a row would all list the same centers, though they may have to fill many more.
-    So given a `depth`, two places are drawn at random from that many of the cheapest.
+    So if a row has a depth, two of its places are drawn from that many of the cheapest.
     """
 
-    def __init__(self, rows: Rows, points: Doubles, width: int) -> None:
+    def __init__(self, rows: Rows, points: Doubles, width: int, depths: Indices | None) -> None:
         self.rows, self.points, self.width, self.seed = rows, points, width, 0
+        self.depths = depths
         self.members: Indices = np.empty(0, np.int64)
         self.labels: Labels = np.empty(0, np.int32)
         self.centers: Labels = np.empty((0, width), np.int32)
@@ -36,14 +37,21 @@ class Shortlists:
         #: After `choose`: each row's least net cost, and its next on the list.
         self.nets: Doubles = np.empty((2, len(self.members)))
 
-    def renew(self, places: Indices, prices: Doubles, depth: int) -> None:
-        found = self._list(self.members[places], self.labels[places], prices, self.width, depth)
-        self.centers[places], self.costs[places], self.floors[places] = found
+        if self.depths is not None:
+            first = len(self.members) - len(members)
+            self.renew(first + np.flatnonzero(self.depths[members]), prices)
 
-    def choose(self, prices: Doubles, tolerance: float) -> Indices:
+    def renew(self, places: Indices, prices: Doubles) -> None:
+        depths = np.zeros(1, int) if self.depths is None else self.depths[self.members[places]]
+        for depth in np.unique(depths):
+            some = places if self.depths is None else places[depths == depth]
+            found = self._list(self.members[some], self.labels[some], prices, self.width, depth)
+            self.centers[some], self.costs[some], self.floors[some] = found
+
+    def choose(self, prices: Doubles, min_gain: float) -> Indices:
         """Each row takes its best listed center. Returns how many each center got."""
         sizes = np.empty(len(prices), np.int64)
-        _core.choose(self.centers, self.costs, prices, tolerance, self.labels, self.nets, sizes)
+        _core.choose(self.centers, self.costs, prices, min_gain, self.labels, self.nets, sizes)
         return sizes
 
     def add_exits(self, is_enclosed: NDArray[np.bool_], prices: Doubles, depth: int) -> Doubles:
@@ -52,8 +60,8 @@ class Shortlists:
         if not len(inside) or not len(beyond):
             return np.zeros(1)
         no_labels = np.full(len(inside), -1, np.int32)
-        places, costs, _ = self._list(self.members[inside], no_labels, prices, 1, depth, beyond)
-        exits, costs = beyond[places[:, 0]], costs[:, 0]
+        found, costs, _ = self._list(self.members[inside], no_labels, prices, 1, depth, beyond)
+        exits, costs = beyond[found[:, 0]], costs[:, 0]
         self.centers = np.column_stack([self.centers, self.labels])
         self.costs = np.column_stack([self.costs, np.full(len(self.labels), np.inf)])
         self.centers[inside, -1], self.costs[inside, -1] = exits, costs

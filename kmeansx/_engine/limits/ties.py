@@ -7,6 +7,8 @@ from kmeansx._typing import Doubles, Indices
 
 #: The prices move by at most this share of the mean cost.
 MAX_NUDGE = 2.0**-24
+#: A margin below this share of its terms would leave no room for that, and counts as a tie.
+NEAR_TIE = 2.0**-36
 
 
 def untied(market: Market) -> Doubles:
@@ -18,11 +20,10 @@ def untied(market: Market) -> Doubles:
     lists, prices, labels = market.lists, market.prices, market.lists.labels
     k, sizes, limits, nets = len(prices), market.sizes, market.limits, lists.nets[0]
     room = MAX_NUDGE * float(np.abs(nets + prices[labels]).mean())
-    tails, heads = [], []
+    terms, tails, heads = np.abs(nets) + np.abs(prices[labels]), [], []
     for centers, costs in zip(lists.centers.T, lists.costs.T, strict=True):
         margins = np.where(centers == labels, np.inf, costs - prices[centers] - nets)
-        doubts = 16 * market.tolerance * (np.abs(nets) + np.abs(prices[centers]))
-        is_tied = margins <= doubts
+        is_tied = margins <= NEAR_TIE * (terms + np.abs(prices[centers]))
         room = min(room, margins.min(where=~is_tied, initial=np.inf) / 2)
         tails.append(labels[is_tied])
         heads.append(centers[is_tied])

@@ -26,6 +26,7 @@ class Round(NamedTuple):
     number: int  # from 1
     inertia: float  # an estimate
     share: float  # of the search's rows, which have entered
+    keeps_limits: bool = False
 
 
 class FastRun:

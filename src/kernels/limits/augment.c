@@ -3,7 +3,7 @@
  * Each cluster passes a quota of rows, within its limits, on to a pool, which takes n in all. A
  * node that gets more than it passes on has an excess. One row of that goes along the shortest path
  * to a node that lacks some: each edge moves its cheapest row, or changes a quota. The prices make
- * all lengths positive, and fall so that they stay so. Then every row is where it costs least. */
+ * all lengths positive, and move so that they stay so. Then every row is where it costs least. */
 #include "limits/edges.h"
 
 enum { SCAN_BLOCK = 2048 };
@@ -12,8 +12,8 @@ enum { SCAN_BLOCK = 2048 };
 #define ROUNDING 0x1p-51
 
 typedef struct {
-    double dist;
-    int32_t from, move; /* the last step of the path; no row moves to or from the pool */
+    double dist, cost;
+    int32_t from, edge; /* the last step of the path; those to and from the pool have no edge */
     int32_t place;      /* in the queue, from 1; or one of these */
 } node;
 enum { UNSEEN = 0, SETTLED = -1 };
@@ -27,7 +27,7 @@ typedef struct {
     node *nodes;
     int32_t *queue, *seen, *sources;
     int32_t n_queued, n_seen, n_sources, turn, end;
-    double shortest; /* of the paths so far that end in a lack */
+    double shortest; /* of the paths so far to a node that lacks rows, or out of reach */
     bool *is_near;   /* [n] whether a row has a move within reach */
     _Atomic int64_t n_moves;
 } path_job;
@@ -38,7 +38,7 @@ INLINE void put(path_job *job, int32_t v, int32_t place)
     job->nodes[v].place = place;
 }
 
-INLINE void relax(path_job *job, int32_t from, int32_t v, double cost, int32_t move)
+INLINE void relax(path_job *job, int32_t from, int32_t v, double cost, int32_t edge)
 {
     double own = job->prices[from], other = job->prices[v];
     double length = cost + (own - other) + ROUNDING * (fabs(own) + fabs(other));
@@ -54,7 +54,7 @@ INLINE void relax(path_job *job, int32_t from, int32_t v, double cost, int32_t m
         job->seen[job->n_seen++] = v;
         place = ++job->n_queued;
     }
-    *n = (node){dist, from, move};
+    *n = (node){dist, cost, from, edge};
     for (; place > 1 && job->nodes[job->queue[place / 2]].dist > dist; place /= 2)
         put(job, job->queue[place / 2], place);
     put(job, v, place);
@@ -85,7 +85,7 @@ static void relax_edges(path_job *job, int32_t v)
     }
     if (task->quotas[v] < task->most[v]) relax(job, v, job->pool, 0, NONE);
     for (int32_t e = g->first_edges[v]; e != NONE; e = g->edges[e].next)
-        relax(job, v, g->edges[e].to, g->edges[e].cost, g->edges[e].top);
+        relax(job, v, g->edges[e].to, g->edges[e].cost, e);
 }
 
 /* Dijkstra's search. Returns the nearest node that lacks rows, or -1 if a move beyond a cluster's
@@ -126,7 +126,6 @@ static void move_prices(path_job *job)
 
 static void follow_path(path_job *job, int32_t source, int32_t end)
 {
-    move_prices(job);
     for (int32_t v = end; v != source; v = job->nodes[v].from) {
         const node *n = &job->nodes[v];
         if (v == job->pool)
@@ -134,23 +133,44 @@ static void follow_path(path_job *job, int32_t source, int32_t end)
         else if (n->from == job->pool)
             job->task->quotas[v]--;
         else
-            move_row(&job->graph, job->graph.moves[n->move].row, v, job->prices,
-                     job->task->reach[v]);
+            move_row(&job->graph, job->graph.moves[job->graph.edges[n->edge].top].row, v,
+                     job->prices, job->task->reach[v]);
     }
     job->excess[source]--;
     job->excess[end]++;
 }
 
+/* Copies of a row can follow each other, without a new search. */
+static bool is_open(const path_job *job, int32_t source, int32_t end)
+{
+    const kx_augmentation *task = job->task;
+    bool is_open = job->excess[source] > 0 && job->excess[end] < 0;
+    for (int32_t v = end; is_open && v != source; v = job->nodes[v].from) {
+        const node *n = &job->nodes[v];
+        double noise = ROUNDING * fabs(job->prices[v]);
+        is_open = v == job->pool         ? task->quotas[n->from] < task->most[n->from]
+                  : n->from == job->pool ? task->quotas[v] > task->least[v]
+                                         : job->graph.edges[n->edge].cost <= n->cost + noise;
+    }
+    return is_open;
+}
+
+INLINE bool has_room(const cluster_graph *g)
+{
+    return g->max_moves - g->n_moves >= g->lists->k * g->lists->width;
+}
+
 /* The nodes with an excess take turns. It does nothing once a path might not fit the graph. */
-static kx_status send_one(void *shared, void *worker, int64_t index)
+static kx_status send_some(void *shared, void *worker, int64_t index)
 {
     path_job *job = shared;
-    const cluster_graph *g = &job->graph;
-    if (!job->n_sources || g->max_moves - g->n_moves < job->pool * g->lists->width) return KX_OK;
+    if (!job->n_sources || !has_room(&job->graph)) return KX_OK;
     int32_t turn = job->turn = (job->turn + 1) % job->n_sources, source = job->sources[turn];
     bool is_stuck = source != job->pool && job->task->is_enclosed[source];
     int32_t end = is_stuck ? -1 : find_path(job, source);
-    if (end >= 0) follow_path(job, source, end);
+    if (end >= 0) move_prices(job);
+    while (end >= 0 && has_room(&job->graph) && is_open(job, source, end))
+        follow_path(job, source, end);
     for (int32_t s = 0; end < 0 && !is_stuck && s < job->n_seen; s++)
         if (job->seen[s] != job->pool && job->nodes[job->seen[s]].place == SETTLED)
             job->task->is_enclosed[job->seen[s]] = true;
@@ -240,7 +260,7 @@ kx_status augment(const kx_shortlists *lists, const kx_augmentation *task)
         total += greater(job.excess[v], 0);
         job.nodes[v] = (node){INFINITY};
     }
-    status = run_in_order(&job, total, send_one);
+    status = run_in_order(&job, total, send_some);
     for (int32_t c = 0; c < k; c++) { /* rounding must not give a price the wrong sign */
         double price = job.prices[c] - job.prices[k];
         bool is_bound = task->quotas[c] == (price > 0 ? task->least : task->most)[c];

@@ -1,9 +1,9 @@
 /* Gives each row the center on its shortlist whose cost less its price is least. */
 #include "base/rows.h"
 
-#include <float.h>
-
 enum { CHOICE_BLOCK = 2048 };
+/* A row stays unless it also gains this share of its costs and prices. */
+#define TOLERANCE 0x1p-44
 
 typedef struct {
     const kx_shortlists *lists;
@@ -17,7 +17,7 @@ static kx_status choose_block(void *shared, void *sizes, int64_t block)
     const kx_shortlists lists = *job->lists;
     const kx_choices task = *job->task;
     const double *asks = job->asks, *bids = job->bids;
-    double more = 1 + task.tolerance, less = 1 - task.tolerance;
+    double more = 1 + TOLERANCE, less = 1 - TOLERANCE;
     for (int64_t i = block * CHOICE_BLOCK; i < lesser(lists.n, (block + 1) * CHOICE_BLOCK); i++) {
         const int32_t *centers = lists.centers + i * lists.width, own = task.labels[i];
         const double *costs = lists.costs + i * lists.width;
@@ -55,7 +55,7 @@ kx_status choose(const kx_shortlists *lists, const kx_choices *task)
     choice_job job = {lists, task, TAKE(&arena, double, k), TAKE(&arena, double, k)};
     if (arena.failed) return KX_NO_MEMORY;
     for (int64_t c = 0; c < k; c++) {
-        double doubt = task->tolerance * fabs(task->prices[c]) + DBL_MIN; /* for ties at 0 */
+        double doubt = TOLERANCE * fabs(task->prices[c]) + task->min_gain;
         job.asks[c] = doubt - task->prices[c];
         job.bids[c] = -doubt - task->prices[c];
         task->sizes[c] = 0;

@@ -2,12 +2,14 @@
 
 import pickle
 import re
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from numpy.random import RandomState
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 from sklearn.datasets import load_digits, make_blobs
 
@@ -85,7 +87,8 @@ def test_only_clusters_at_a_limit_have_a_price():
 
 def test_limits_count_rows_whatever_their_weights():
     weights = rng(0).integers(3, size=len(UNEVEN)) ** 4
-    assert set(sizes(even(8).fit(UNEVEN, sample_weight=weights))) == {250}
+    model = even(8).fit(UNEVEN, sample_weight=weights)
+    assert set(sizes(model)) == set(np.bincount(model.predict(UNEVEN))) == {250}
     plain, scaled = even(8).fit(UNEVEN), even(8).fit(UNEVEN, sample_weight=np.full(2000, 8))
     assert_allclose(scaled.prices_, plain.prices_)
 
@@ -95,6 +98,26 @@ def test_like_data_stays_near_the_limits(algorithm):
     X = rng(0).lognormal(size=(40_000, 3))
     model = even(10, algorithm=algorithm).fit(X[:20_000])
     assert_allclose(np.bincount(model.predict(X[20_000:])), 2000, rtol=0.1)
+
+
+def test_prices_part_a_tie_with_a_costly_cluster():
+    X = rng(265).normal(size=(150, 2))
+    model = KMeans(3, size_min=[120, 10, 0], random_state=0).fit(X)
+    assert_array_equal(model.predict(X), model.labels_)
+
+
+@pytest.mark.parametrize("sentinel", [1e9, 1e15, 1e20])
+def test_a_sentinel_leaves_the_other_clusters_optimal(sentinel):
+    X = rng(0).normal(size=(1000, 4))
+    X[0, 0] = sentinel
+    model = even(10).fit(X)
+    others = model.labels_ != model.labels_[0]
+    labels, costs = (
+        model.labels_[others],
+        reference.sq_distances(X[others], model.cluster_centers_),
+    )
+    seats = costs[:, labels]
+    assert seats.trace() == pytest.approx(seats[linear_sum_assignment(seats)].sum(), rel=1e-12)
 
 
 def test_the_best_start_wins():
@@ -135,7 +158,8 @@ def test_a_share_of_one_in_k_is_even_for_any_k(kind):
         *(
             ({"size_max": bad}, "'size_max' parameter of KMeans must be a number of rows")
             for bad in (
-                600.0,
+                600.5,
+                np.inf,
                 -1,
                 np.nan,
                 True,
@@ -158,7 +182,10 @@ def test_refusals(options, message):
         KMeans(4, **options).fit(UNEVEN)
 
 
-@pytest.mark.parametrize("most", [600, 0.3, [600, None, 0.3, 600], np.full(4, 600)])
+@pytest.mark.parametrize(
+    "most",
+    [600, 600.0, Fraction(3, 10), [600, None, 0.3, 600], np.full(4, 600), range(598, 602)],
+)
 def test_stored_models_keep_their_prices(most, tmp_path):
     model = KMeans(4, size_max=most, random_state=0).fit(UNEVEN)
     model.save(path := tmp_path / "model.npz")

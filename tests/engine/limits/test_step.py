@@ -103,7 +103,9 @@ def test_without_ties_the_labels_are_those_of_the_reference(kind):
 def assert_optimal(X, weights, run):
     """Any prices give a lower bound on all allowed assignments."""
     costs, limits = costs_of(X, run.centers, weights), run.limits
-    prices = run.prices() * (1 if weights is None else weights[weights > 0].mean())
+    prices = run.prices()
+    if weights is not None and run.transport:
+        prices = run.transport.prices * 2.0**run.rows.exponent
     assert not limits.off(np.bincount(run.labels, minlength=len(prices)))
     paid = prices * np.where(prices > 0, limits.least, limits.most)
     bound = math.fsum((costs - prices).min(axis=1)) + math.fsum(paid)
