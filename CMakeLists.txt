@@ -77,7 +77,7 @@ if(SKBUILD)
             ${PROJECT_SOURCE_DIR}/src/_core.pyx -o _core.c
     DEPENDS src/_core.pyx src/core.pxd)
   if(SKBUILD_SABI_COMPONENT)
-    python_add_library(_core MODULE _core.c WITH_SOABI USE_SABI 3.11)
+    python_add_library(_core MODULE _core.c WITH_SOABI USE_SABI ${SKBUILD_SABI_VERSION})
   else()
     python_add_library(_core MODULE _core.c WITH_SOABI)
   endif()

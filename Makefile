@@ -66,13 +66,14 @@ wheel: $(VENV)/tools
 
 # Other builds, each in an environment of its own.
 
-# pyarrow is held back too: new versions need NumPy 2, without declaring it.
+# imbalanced-learn and skl2onnx are tested here, as they need the older scikit-learn.
 oldest:
 	mkdir -p build
 	{ $(call listed,["project"]["dependencies"]); \
 		$(call listed,["project"]["optional-dependencies"]["tables"]); } | \
 		sed -En 's/^(numpy|scikit-learn|pyarrow)>=/\1==/p' > build/oldest.txt
-	PIP_CONSTRAINT=build/oldest.txt $(MAKE) test VENV=.venv-oldest
+	PIP_CONSTRAINT=build/oldest.txt $(MAKE) .venv-oldest/with-neighbors test \
+		VENV=.venv-oldest PYTHON=python3.14
 
 # Python itself is not built with the sanitizers: their runtime must load first, and its leaks
 # are not ours. Without --capture=sys, pytest would swallow their report.
@@ -105,8 +106,8 @@ SITE := import sysconfig; print(sysconfig.get_path("purelib"))
 EDITABLE = --no-build-isolation --config-settings build-dir=$(@D)/build --editable
 
 $(VENV)/tools: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "kmeansx needs Python 3.11 or newer: try make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || \
+		{ echo "kmeansx needs Python 3.14 or newer: try make PYTHON=python3.15"; exit 1; }
 	test -f $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
 	$(call listed,["build-system"]["requires"]) | $(PIP) cmake ninja -r /dev/stdin
 	touch $@

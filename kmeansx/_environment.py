@@ -6,14 +6,12 @@ its own threads: see src/environment.h.
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from kmeansx._core import call_in_default_environment
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def default_environment(function: Function) -> Function:
+def default_environment[Function: Callable[..., Any]](function: Function) -> Function:
     """Run an entry point in IEEE 754's default environment, and give the caller's back.
 
     It covers the call alone, and so not the steps of a generator that the call returns.

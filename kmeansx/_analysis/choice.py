@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kmeansx._estimators.kmeans import KMeans
 from kmeansx._public import public
 
-Table: TypeAlias = NDArray[np.void]
+type Table = NDArray[np.void]
 
 SCORES = "inertia", "variance_ratio", "davies_bouldin", "silhouette", "bic", "separation"
 COLUMNS = np.dtype([("k", np.int64), *((name, np.float64) for name in SCORES)])
@@ -150,7 +150,8 @@ class Choice:
         ]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = [
-            "  ".join(map(str.rjust, row, widths)) + "  <- best" * (row[0] == str(self.best_k))
+            "  ".join(map(str.rjust, row, widths, strict=True))
+            + "  <- best" * (row[0] == str(self.best_k))
             for row in cells
         ]
         return "\n".join([f"best k: {self.best_k}", *lines, *self.notes])

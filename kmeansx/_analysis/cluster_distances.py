@@ -1,7 +1,7 @@
 """Each row's summed distance to its own cluster, and least mean distance to another."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,9 +11,9 @@ from kmeansx._engine.rows import Rows
 from kmeansx._engine.sums import Grid, Sums
 from kmeansx._typing import Doubles, Floating, Indices, Labels, Matrix
 
-Metric: TypeAlias = str | Callable[..., float]
+type Metric = str | Callable[..., float]
 #: For a slice of the rows, their summed distances to each cluster.
-Totals: TypeAlias = Callable[[slice], Doubles]
+type Totals = Callable[[slice], Doubles]
 
 ALIASES = {"l2": "euclidean", "l1": "cityblock", "manhattan": "cityblock"}
 BOOLEAN_METRICS = ["dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]

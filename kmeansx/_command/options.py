@@ -8,13 +8,12 @@ from fractions import Fraction
 from functools import reduce
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from kmeansx._extras import is_installed
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 COUNT = click.IntRange(1)
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
@@ -23,7 +22,9 @@ class Options(SimpleNamespace):
     """A subcommand's options and arguments, as attributes."""
 
 
-def group(*members: Callable[[Any], Any]) -> Callable[[Function], Function]:
+def group[Function: Callable[..., Any]](
+    *members: Callable[[Any], Any],
+) -> Callable[[Function], Function]:
     return lambda function: reduce(lambda f, member: member(f), reversed(members), function)
 
 
@@ -48,7 +49,7 @@ def to_sizes(context: object, option: object, text: str | None) -> Any:
         )
     try:
         sizes = list(map(to_size, text.split(",")))
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise click.BadParameter(
             f"{text!r} is neither a number of rows, as 500, nor a share, as 0.25, 25% or 1/4."
         ) from None

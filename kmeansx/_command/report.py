@@ -35,7 +35,7 @@ def describe_rows(
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    return ["  ".join(map(str.rjust, row, widths, strict=True)) for row in rows]
 
 
 def cluster_lines(summary: Summary, features: Sequence[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,9 @@ from kmeansx._files.table import BATCH_BYTES, Batch
 from kmeansx._typing import Floating, Labels, Matrix
 
 #: Which rows of a batch were good, and the ids of all.
-Entry: TypeAlias = tuple[NDArray[np.bool_], Any]
+type Entry = tuple[NDArray[np.bool_], Any]
 #: Gives the distances from rows to the centers of their labels; None if none are wanted.
-Measure: TypeAlias = Callable[[Matrix, Labels], Floating] | None
+type Measure = Callable[[Matrix, Labels], Floating] | None
 
 
 class Labeled(NamedTuple):
@@ -25,7 +25,7 @@ class Labeled(NamedTuple):
     ids: Any
 
     @classmethod
-    def of(cls, entry: Entry, X: Matrix, labels: Labels, measure: Measure) -> "Labeled":
+    def of(cls, entry: Entry, X: Matrix, labels: Labels, measure: Measure) -> Labeled:
         """X and `labels` are those of the good rows."""
         good, ids = entry
         distances = with_gaps(measure(X, labels), good, np.nan) if measure else None

@@ -36,12 +36,12 @@ class Assignment:
         """A snapshot, since another thread may take the bounds while this is pickled."""
         return vars(self).copy()
 
-    def suspended(self) -> "Assignment":
+    def suspended(self) -> Assignment:
         """Let go of the rows and the centers, to be stored or sent without them."""
         del self.rows, self.centers
         return self
 
-    def resumed(self, rows: Rows, centers: Doubles | None, take: bool = False) -> "Assignment":
+    def resumed(self, rows: Rows, centers: Doubles | None, take: bool = False) -> Assignment:
         """A copy that goes on from here, given what `suspended` let go of.
 
         It may `take` the bounds, and save copying them. They only spare work, so a later

@@ -28,13 +28,13 @@ class Split(NamedTuple):
     inertias: list[float]  # of each side, on the scale of the rows' weights
 
     @classmethod
-    def of(cls, rows: Rows, centers: Doubles, labels: Labels) -> "Split":
+    def of(cls, rows: Rows, centers: Doubles, labels: Labels) -> Split:
         sides, terms = sides_of(labels), rows.sq_dists(centers, labels)
         if rows.weights is not None:
             terms *= rows.weights
         return cls(centers, sides, [float((terms * side).sum()) for side in sides])
 
-    def beats(self, other: "Split") -> bool:
+    def beats(self, other: Split) -> bool:
         return sum(self.inertias) < sum(other.inertias) * IMPROVEMENT
 
     def counts(self, weights: Doubles | None) -> list[int]:
@@ -93,7 +93,9 @@ def grow(
             if not all(counts := split.counts(part.weights)):
                 return [Leaf(leaf.members, split.centers[0], INDIVISIBLE)]
         scores = split.scores(counts, by_size, rows.spherical)
-        return list(map(Leaf, halves(leaf.members, split.sides), split.centers, scores))
+        return list(
+            map(Leaf, halves(leaf.members, split.sides), split.centers, scores, strict=True)
+        )
 
     n, d = rows.shape
     score = 0.0 if rows.summary.count > 1 else INDIVISIBLE

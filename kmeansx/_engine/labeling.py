@@ -24,7 +24,7 @@ class Tally(NamedTuple):
     inertia_terms: list[float]
     has_weight: Indices  # for each cluster, the rows that have
 
-    def merge(self, other: "Tally") -> "Tally":
+    def merge(self, other: Tally) -> Tally:
         return Tally(
             self.inertia_terms + other.inertia_terms, self.has_weight + other.has_weight
         )
@@ -37,13 +37,13 @@ class DistinctRows(NamedTuple):
     indices: Indices
     fingerprints: Doubles  # two for each
 
-    def highest(self, count: int) -> "DistinctRows":
+    def highest(self, count: int) -> DistinctRows:
         order = np.lexsort((self.indices, -self.priorities))
         _, firsts = np.unique(self.fingerprints[order], axis=0, return_index=True)
         kept = order[np.sort(firsts)[:count]]
         return DistinctRows(self.priorities[kept], self.indices[kept], self.fingerprints[kept])
 
-    def merge(self, other: "DistinctRows", count: int) -> "DistinctRows":
+    def merge(self, other: DistinctRows, count: int) -> DistinctRows:
         both: Any = map(np.concatenate, zip(self, other, strict=True))
         return DistinctRows(*both).highest(count)
 

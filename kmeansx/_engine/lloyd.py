@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from kmeansx._engine.source import Source, T
+from kmeansx._engine.source import Source
 from kmeansx._engine.sums import Means
 from kmeansx._typing import Doubles
 
@@ -99,7 +99,7 @@ def run_lloyd(source: Source, start: Doubles, max_iter: int, tol: float = 0) -> 
     return lloyd.finish()
 
 
-def best_of(
+def best_of[T](
     count: int,
     attempt: Callable[[], T],
     beats: Callable[[Any, Any], bool] = lambda new, best: new.inertia < best.inertia,

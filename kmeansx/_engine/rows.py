@@ -2,6 +2,7 @@
 
 import math
 import sys
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ class Rows:
         (columns, starts), scales = self.structure, (self.weights, self.factors)
         return _core.Matrix(values, *self.shape, columns, starts, *scales, self.picks)
 
-    def _changed(self, **attributes: Any) -> "Rows":
+    def _changed(self, **attributes: Any) -> Rows:
         rows = object.__new__(Rows)
         vars(rows).update(vars(self), screen=_core.State(), **attributes)
         rows.core = rows._open()
@@ -120,15 +121,8 @@ class Rows:
             self.weights = has_direction * (ones if self.weights is None else self.weights)
         self.core = self._open()
 
-    @property
+    @cached_property
     def summary(self) -> Summary:
-        # Python 3.11's cached_property would let only one thread at a time summarize.
-        if "summary" not in vars(self):
-            vars(self)["summary"] = self._summarize()
-        summary: Summary = vars(self)["summary"]
-        return summary
-
-    def _summarize(self) -> Summary:
         mean = np.empty(self.shape[1])
         count, largest, smallest, scatter = _core.summarize(self.core, mean)
         lightest, bits = 1.0, 53
@@ -144,14 +138,14 @@ class Rows:
     def plan(self, k: int, use: int) -> Plan:
         return choose_plan(*self.shape, k, self.mean_length, self.is_sparse, use)
 
-    def subset(self, indices: Indices | slice, *, weighted: bool = True) -> "Rows":
+    def subset(self, indices: Indices | slice, *, weighted: bool = True) -> Rows:
         """These rows on their own, as a copy or, for a slice of an array, a view."""
         X = self._values(indices)
         weights = self.user_weights(indices) if weighted else None
         exponent = None if weights is None else self.exponent
         return Rows(X, weights, exponent=exponent, spherical=self.spherical)
 
-    def pick(self, indices: Indices, *, weighted: bool = True) -> "Rows":
+    def pick(self, indices: Indices, *, weighted: bool = True) -> Rows:
         """Like `subset`, without a copy."""
         return self._changed(
             picks=indices if self.picks is None else self.picks[indices],
@@ -161,7 +155,7 @@ class Rows:
             factors=None if self.factors is None else self.factors[indices],
         )
 
-    def reweighted(self, weights: Doubles) -> "Rows":
+    def reweighted(self, weights: Doubles) -> Rows:
         """With other weights, on the scale of `self.weights`."""
         shift = weight_exponent(weights.max())
         exponent = min(self.exponent + shift, sys.float_info.max_exp - 1)

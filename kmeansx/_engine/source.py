@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from kmeansx._typing import Doubles, Indices, Labels
 
 CHUNK_ROWS = 1 << 16
 
-T = TypeVar("T")
-Merge: TypeAlias = Callable[[T, T], T]
+type Merge[T] = Callable[[T, T], T]
 
 
 class Block(NamedTuple):
@@ -32,7 +31,7 @@ class FarRows(NamedTuple):
     indices: Indices
     labels: Labels
 
-    def merge(self, other: "FarRows", count: int) -> "FarRows":
+    def merge(self, other: FarRows, count: int) -> FarRows:
         sq_dists = np.concatenate([self.sq_dists, other.sq_dists])
         indices = np.concatenate([self.indices, other.indices])
         labels = np.concatenate([self.labels, other.labels])
@@ -91,13 +90,15 @@ class Source(Protocol):
 
     def inertia(self, centers: Doubles, labels: Labels) -> float: ...
 
-    def fold(self, task: Callable[[Block, Any], T], merge: Merge[T], states: Any = None) -> T:
+    def fold[T](
+        self, task: Callable[[Block, Any], T], merge: Merge[T], states: Any = None
+    ) -> T:
         """Merge `task(block, state)` over the blocks, in any grouping.
 
         `states` is what `update` returned. Without it, each state is None.
         """
 
-    def update(
+    def update[T](
         self, task: Callable[[Block, Any], tuple[Any, T]], merge: Merge[T], states: Any = None
     ) -> tuple[Any, T]:
         """As `fold`, for a task that first returns a new state. It uses up `states`."""
@@ -188,10 +189,12 @@ class MemorySource:
     def inertia(self, centers: Doubles, labels: Labels) -> float:
         return self.rows.inertia(centers, labels)
 
-    def fold(self, task: Callable[[Block, Any], T], merge: Merge[T], states: Any = None) -> T:
+    def fold[T](
+        self, task: Callable[[Block, Any], T], merge: Merge[T], states: Any = None
+    ) -> T:
         return task(Block(self.rows, 0), states)
 
-    def update(
+    def update[T](
         self, task: Callable[[Block, Any], tuple[Any, T]], merge: Merge[T], states: Any = None
     ) -> tuple[Any, T]:
         return task(Block(self.rows, 0), states)

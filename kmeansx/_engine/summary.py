@@ -17,7 +17,7 @@ class Moments(NamedTuple):
     mean: Doubles
     scatter: Any  # summed squared distance to the mean: for each column, or for them all
 
-    def merge(self, other: "Moments") -> "Moments":
+    def merge(self, other: Moments) -> Moments:
         n_rows, gap = self.n_rows + other.n_rows, other.mean - self.mean
         share = other.n_rows / max(n_rows, 1)
         sq_gap = gap**2 if np.ndim(self.scatter) else float((gap**2).sum())
@@ -41,7 +41,7 @@ class Summary:
         """The mean of the columns' variances."""
         return self.scatter / (self.count * len(self.mean))
 
-    def __add__(self, other: "Summary") -> "Summary":
+    def __add__(self, other: Summary) -> Summary:
         ours, theirs = (Moments(each.count, each.mean, each.scatter) for each in (self, other))
         return Summary(
             *ours.merge(theirs),

@@ -18,7 +18,7 @@ class Grid(NamedTuple):
     unit: float  # a weight is summed times this, which puts it in the values' range
 
     @classmethod
-    def covering(cls, summary: Summary) -> "Grid":
+    def covering(cls, summary: Summary) -> Grid:
         unit = math.frexp(summary.largest)[1]
         top = unit + 1  # weights are below 2
         bottom = min(summary.finest_bit, unit + summary.finest_weight_bit)
@@ -43,12 +43,12 @@ class Sums:
         self.core = _core.Sums(limbs, *grid)
 
     @classmethod
-    def zeros(cls, grid: Grid, k: int, n_features: int) -> "Sums":
+    def zeros(cls, grid: Grid, k: int, n_features: int) -> Sums:
         width = n_features // 8 * 8 + 8
         return cls(grid, np.zeros((k, len(grid.splitters), width)), n_features)
 
     @classmethod
-    def of(cls, rows: Rows, labels: Labels, grid: Grid, k: int) -> "Sums":
+    def of(cls, rows: Rows, labels: Labels, grid: Grid, k: int) -> Sums:
         sums = cls.zeros(grid, k, rows.shape[1])
         sums.move(rows, np.full_like(labels, -1), labels)
         return sums
@@ -57,14 +57,14 @@ class Sums:
         return Sums.restore, (self.grid, self.limbs, self.n_features)
 
     @classmethod
-    def restore(cls, grid: Grid, limbs: Doubles, n_features: int) -> "Sums":
+    def restore(cls, grid: Grid, limbs: Doubles, n_features: int) -> Sums:
         """Arrays that were sent may arrive read-only."""
         return cls(grid, np.require(limbs, requirements="W"), n_features)
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: Sums) -> Sums:
         return Sums(self.grid, self.limbs + other.limbs, self.n_features)
 
-    def copy(self) -> "Sums":
+    def copy(self) -> Sums:
         return Sums(self.grid, self.limbs.copy(), self.n_features)
 
     def all_have_weight(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +20,7 @@ from kmeansx._public import public
 from kmeansx._typing import Data, Floating, Indices, Labels, Seed
 
 #: The centers, labels and inertia, and perhaps the number of iterations.
-Clustering: TypeAlias = tuple[Floating, Labels, float] | tuple[Floating, Labels, float, int]
+type Clustering = tuple[Floating, Labels, float] | tuple[Floating, Labels, float, int]
 
 K_MEANS_RULES = {**LLOYD_RULES, "return_n_iter": parameters.BOOLEAN}
 PLUSPLUS_RULES = {

@@ -55,7 +55,8 @@ def stands_out(body: list[list[str]], numeric: list[int]) -> bool:
     spans = np.ptp(values, axis=1)
     traits = [is_even & (len(numeric) > 2), is_sorted & (len(numeric) > 7)]
     count = sum(np.flatnonzero(trait).tolist() == [0] for trait in traits)
-    count += len(numeric) > 3 and is_even[0] and is_even.mean() < 0.02  # as 1 to 5 over ratings
+    is_scale = len(numeric) > 3 and is_even[0] and is_even.mean() < 0.02  # 1 to 5 over ratings
+    count += bool(is_scale)
     if len(rest) > 1:
         count += 3 * decimals[0] < decimals[1:].min()
         low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)

@@ -87,7 +87,7 @@ class Marks(NamedTuple):
     doubt: str  # a cell that either would read, as another number
 
     @classmethod
-    def of(cls, cells: Iterable[str]) -> "Marks":
+    def of(cls, cells: Iterable[str]) -> Marks:
         votes, doubt = Counter[str](), ""
         marked = [cell for cell in cells if "." in cell or "," in cell]
         for cell in map(tidy, sorted(marked, key=lambda cell: "," not in cell)[:3000]):

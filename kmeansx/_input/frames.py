@@ -121,7 +121,7 @@ def first_unreadable(X: Data) -> str:
             if (values := np.asarray(column)).dtype.kind in "mM":
                 raise TypeError
             values.astype(np.float64).reshape(len(column))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             kind = getattr(column, "dtype", None) or column.type
             return f"Column {name!r} of X holds values that are not numbers ({kind})."
     return ""

@@ -62,7 +62,7 @@ class Model(NamedTuple):
     prices: Any = None  # of size limits, which `predict` takes off the squared distances
 
     @classmethod
-    def of(cls, centers: Any, metric: str, attributes: Mapping[str, Any]) -> "Model":
+    def of(cls, centers: Any, metric: str, attributes: Mapping[str, Any]) -> Model:
         """From the attributes of an estimator, or of a model file."""
         names = attributes.get("feature_names_in_")
         if hasattr(centers, "columns") and names is not None and {*centers.columns} == {*names}:

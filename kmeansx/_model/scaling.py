@@ -26,7 +26,7 @@ class Scaling(NamedTuple):
     scale: Doubles  # 1 for a constant column
 
     @classmethod
-    def of(cls, parts: Iterable[Moments], anchor: Doubles) -> "Scaling":
+    def of(cls, parts: Iterable[Moments], anchor: Doubles) -> Scaling:
         total = reduce(Moments.merge, parts)
         deviation = np.sqrt(total.scatter / total.n_rows)
         return cls(anchor + total.mean, np.where(deviation > 0, deviation, 1))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -12,8 +12,8 @@ from kmeansx._input.limits import SIZES
 from kmeansx._input.parameters import BOOLEAN, COUNT, NONE, Rules, int_from, one_of
 from kmeansx._typing import Seed
 
-Init: TypeAlias = str | ArrayLike | Callable[..., ArrayLike]
-Size: TypeAlias = float | ArrayLike | None
+type Init = str | ArrayLike | Callable[..., ArrayLike]
+type Size = float | ArrayLike | None
 
 
 class Settings(NamedTuple):

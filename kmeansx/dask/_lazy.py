@@ -5,7 +5,7 @@ import math
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from kmeansx.dask._inputs import is_frame, open_source, stand_in
 from kmeansx.dask._order import anchors, refuse_labels
 from kmeansx.dask._pieces import on_one_thread
 
-Method: TypeAlias = Callable[[Matrix], NDArray[Any]]
+type Method = Callable[[Matrix], NDArray[Any]]
 
 
 def predict(model: Model, X: Data) -> Any:

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from kmeansx import _core  # noqa: F401  (loads OpenMP before `openmp` looks for it)
-from kmeansx._engine.source import Merge, T
+from kmeansx._engine.source import Merge
 from kmeansx._environment import default_environment
 
 #: How many results one task of a tree merges.
@@ -74,7 +74,7 @@ class Box:
         return (Box._join, (frame, copies)) if is_sound else self.__reduce__()
 
     @staticmethod
-    def _join(frame: bytes, arrays: list[NDArray[np.uint8]]) -> "Box":
+    def _join(frame: bytes, arrays: list[NDArray[np.uint8]]) -> Box:
         """Arrays arrive at any offset in a message, and the core needs them aligned."""
         return Box(pickle.loads(frame, buffers=[array.copy().data for array in arrays]))
 
@@ -134,7 +134,7 @@ class Pieces:
         self.handles: list[Any] = []  # of all that a cluster keeps for these pieces
 
     @classmethod
-    def of(cls, collection: Any, optimize: bool = True) -> "Pieces":
+    def of(cls, collection: Any, optimize: bool = True) -> Pieces:
         """The chunks of an array, or the partitions of a DataFrame.
 
         Keep the collection until they are submitted: it alone holds what it has persisted.
@@ -142,10 +142,10 @@ class Pieces:
         chunks = np.asarray(collection.to_delayed(optimize_graph=optimize), object).ravel()
         return cls(dict(chunks[0].__dask_graph__()), [chunk.key for chunk in chunks])
 
-    def __getitem__(self, places: Iterable[int]) -> "Pieces":
+    def __getitem__(self, places: Iterable[int]) -> Pieces:
         return Pieces(self.graph, [self.keys[place] for place in places])
 
-    def map(self, function: Callable[..., Any], *others: "Pieces | list[Any]") -> "Pieces":
+    def map(self, function: Callable[..., Any], *others: Pieces | list[Any]) -> Pieces:
         """`function` of each value, and of the values in its place in the `others`."""
         graph: dict[Any, Any] = {}
         call: Any = Box(function)
@@ -165,7 +165,7 @@ class Pieces:
             graph[key] = Task(key, run, call, *arguments)
         return Pieces(graph, keys)
 
-    def recut(self, lengths: list[int], new_lengths: list[int]) -> "Pieces":
+    def recut(self, lengths: list[int], new_lengths: list[int]) -> Pieces:
         """Arrays of these `lengths`, laid end to end and cut anew."""
         graph, name = dict(self.graph), new_name("recut")
         edges, keys = np.cumsum([0, *lengths]), []
@@ -176,7 +176,7 @@ class Pieces:
             graph[key] = Task(key, run, call, *map(TaskRef, self.keys[first:last]))
         return Pieces(graph, keys)
 
-    def persist(self) -> "Pieces":
+    def persist(self) -> Pieces:
         """The same values, kept on the workers for as long as the result is."""
         return self._held_as(submit(self.graph, self.keys)[0])
 
@@ -187,14 +187,14 @@ class Pieces:
     def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
         return np.concatenate(self.compute())
 
-    def fold(self, merge: Merge[T]) -> T:
+    def fold[T](self, merge: Merge[T]) -> T:
         """Merge the values in a tree, whose shape depends on their number alone."""
         values: list[T] = self._branches(merge).compute()
         return reduce(merge, values)
 
-    def update(
-        self, result: Callable[[Any], T], merge: Merge[T], spent: "Pieces | None"
-    ) -> tuple["Pieces", T]:
+    def update[T](
+        self, result: Callable[[Any], T], merge: Merge[T], spent: Pieces | None
+    ) -> tuple[Pieces, T]:
         """`persist`, and `fold` the `result` of each value, in one round trip.
 
         A client sends its scheduler one batch of messages in 10 ms, so a release between
@@ -208,12 +208,12 @@ class Pieces:
         total = reduce(merge, (box.value for box in gather(handles[n:])))
         return self._held_as(handles), total
 
-    def _held_as(self, handles: list[Any]) -> "Pieces":
+    def _held_as(self, handles: list[Any]) -> Pieces:
         held = Pieces(dict(zip(self.keys, handles, strict=False)), self.keys)
         held.handles = handles
         return held
 
-    def _branches(self, merge: Merge[Any]) -> "Pieces":
+    def _branches(self, merge: Merge[Any]) -> Pieces:
         """The tree up to its last merge, which is quicker here than in one more task."""
         graph, keys = dict(self.graph), self.keys
         function = Box(partial(merge_all, merge))

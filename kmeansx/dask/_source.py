@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kmeansx._engine.blocks.source import BlockRun, BlockSource
-from kmeansx._engine.source import Block, Merge, T
+from kmeansx._engine.source import Block, Merge
 from kmeansx._engine.summary import Summary
 from kmeansx._typing import Doubles, Indices, Labels
 from kmeansx.dask._pieces import Pieces, title_of
@@ -17,18 +17,18 @@ from kmeansx.dask._pieces import Pieces, title_of
 MAX_CHAIN = 64
 
 
-def with_state(task: Callable[[Block, Any], T]) -> Callable[..., T]:
+def with_state[T](task: Callable[[Block, Any], T]) -> Callable[..., T]:
     """States stay paired with the results that they came with, which saves a task."""
     resumed = partial(resume, task)
     vars(resumed)["__name__"] = title_of(task)
     return resumed
 
 
-def resume(task: Callable[[Block, Any], T], block: Block, pair: Any = (None, None)) -> T:
+def resume[T](task: Callable[[Block, Any], T], block: Block, pair: Any = (None, None)) -> T:
     return task(block, pair[0])
 
 
-def result(pair: tuple[Any, T]) -> T:
+def result[T](pair: tuple[Any, T]) -> T:
     return pair[1]
 
 
@@ -62,12 +62,12 @@ class DaskSource(BlockSource):
     def _run(self, task: Callable[[Block, Any], Any], states: Pieces | None) -> Pieces:
         return self.blocks.map(with_state(task), *([states] if states else []))
 
-    def fold(
+    def fold[T](
         self, task: Callable[[Block, Any], T], merge: Merge[T], states: Pieces | None = None
     ) -> T:
         return self._run(task, states).fold(merge)
 
-    def update(
+    def update[T](
         self,
         task: Callable[[Block, Any], tuple[Any, T]],
         merge: Merge[T],
@@ -83,7 +83,7 @@ class DaskSource(BlockSource):
         pairs = found.fold(partial(join_pairs, k=k))
         return len(np.unique(pairs // k)) == len(pairs)
 
-    def start(self, k: int) -> "DaskRun":
+    def start(self, k: int) -> DaskRun:
         return DaskRun(self, k)
 
 

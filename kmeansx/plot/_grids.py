@@ -147,8 +147,8 @@ def against_classes(labels: ArrayLike, classes: ArrayLike, *, ax: Axes | None = 
         raise ValueError(
             f"A table of {n_rows:,} classes by {n_columns:,} clusters is too large to draw."
         )
-    counts = np.bincount(rows * n_columns + columns, minlength=n_rows * n_columns)
-    counts = counts.reshape(n_rows, n_columns)
+    cells = np.bincount(rows * n_columns + columns, minlength=n_rows * n_columns)
+    counts = cells.reshape(n_rows, n_columns)
     order = np.lexsort((-counts.max(axis=0), counts.argmax(axis=0)))
     counts, cluster_names = counts[:, order], cluster_names[order]
 

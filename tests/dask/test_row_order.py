@@ -114,9 +114,6 @@ def test_arrays_that_share_their_rows(table):
 def test_weights_in_an_order_of_their_own_are_refused(table, method):
     df = SHUFFLES["merge"](table)
     persisted = df[COLUMNS].persist()
-    # Wait for it. On Python 3.11, Dask can deadlock in `cached_property` when a scheduler
-    # in this process builds one graph over Parquet files while this thread builds another.
-    assert len(persisted) == N
     for X, weights in [
         (df[COLUMNS].values, df.w.values),
         (df[COLUMNS].values, df.w),

@@ -2,20 +2,13 @@
 
 import numpy as np
 import pytest
-import sklearn
 import sklearn.cluster
-from packaging.version import Version
 
 from kmeansx import BisectingKMeans, KMeans, MiniBatchKMeans
 from tests.support.data import blobs, rng
 
 ESTIMATORS = KMeans, MiniBatchKMeans, BisectingKMeans
 each_estimator = pytest.mark.parametrize("Estimator", ESTIMATORS)
-
-needs_sklearn_1_9 = pytest.mark.skipif(
-    Version(sklearn.__version__).release < (1, 9),
-    reason="scikit-learn behaved otherwise before 1.9",
-)
 
 
 def theirs(ours):

@@ -11,7 +11,6 @@ from kmeansx import BisectingKMeans, KMeans, MiniBatchKMeans, k_means, kmeans_pl
 from tests.estimators.common import (
     ESTIMATORS,
     each_estimator,
-    needs_sklearn_1_9,
     theirs,
     tieless,
 )
@@ -206,7 +205,6 @@ def test_verbose_prints_scikit_learns_lines(case, capsys):
     assert_same_output(*case, capsys)
 
 
-@needs_sklearn_1_9
 @each(
     {
         "plateau": ({"n_init": 2}, "Converged (lack of improvement in inertia)"),

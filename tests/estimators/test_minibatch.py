@@ -8,7 +8,6 @@ from kmeansx import MiniBatchKMeans
 from tests.estimators.common import (
     assert_same_model,
     model_bytes,
-    needs_sklearn_1_9,
     some_weights,
     theirs,
     tieless,
@@ -120,7 +119,6 @@ def test_rows_without_weight_attract_no_center(method, init):
         assert getattr(model, method)(data, sample_weight=weights).cluster_centers_.max() < 99
 
 
-@needs_sklearn_1_9
 def test_an_init_array_needs_no_sample_with_weight():
     weights = np.r_[np.ones(40), np.zeros(len(X) - 40)]
     model, expected = (

@@ -18,7 +18,6 @@ from tests.estimators.common import (
     assert_same_model,
     each_estimator,
     model_bytes,
-    needs_sklearn_1_9,
     some_weights,
     theirs,
     tieless,
@@ -58,12 +57,7 @@ def test_text_pipeline(Estimator, Vectorizer):
 
 
 @each_estimator
-@pytest.mark.parametrize(
-    "library",
-    # scikit-learn 1.6's ColumnTransformer does not see the column names of polars 2.
-    [pd, pytest.param(pl, marks=needs_sklearn_1_9)],
-    ids=["pandas", "polars"],
-)
+@pytest.mark.parametrize("library", [pd, pl], ids=["pandas", "polars"])
 def test_column_transformer_with_frames_in_and_out(Estimator, library):
     steps = [("near", Estimator(2, random_state=0), ["b", "a"]), ("z", StandardScaler(), ["g"])]
     transformer = ColumnTransformer(steps).set_output(transform=library.__name__)

@@ -8,7 +8,6 @@ from kmeansx import BisectingKMeans, KMeans, MiniBatchKMeans, k_means, kmeans_pl
 from tests.estimators.common import (
     assert_same_model,
     first_rows,
-    needs_sklearn_1_9,
     some_weights,
     theirs,
     tieless,
@@ -65,7 +64,6 @@ def test_kmeans(case, form, weights):
     assert_same_fit(KMeans, case, form, weights)
 
 
-@needs_sklearn_1_9
 @each(
     {
         "defaults": {},
@@ -107,7 +105,6 @@ def test_partial_fit(case, form, weights):
         assert_same_model(model, expected)
 
 
-@needs_sklearn_1_9
 def test_partial_fit_carries_on_from_fit(form, weights):
     model, expected = (
         Kind(6, random_state=0, batch_size=50, reassignment_ratio=0.5)

@@ -44,7 +44,7 @@ def spark_vectors(rows, is_sparse):
 
     fields = {"type": pa.int8(), "size": pa.int32(), "indices": pa.list_(pa.int32())}
     kind = pa.struct({**fields, "values": pa.list_(pa.float64())})
-    return pa.array(map(cell, rows, is_sparse), kind)
+    return pa.array(map(cell, rows, is_sparse, strict=True), kind)
 
 
 class TestIdentifiers:

@@ -59,7 +59,7 @@ class TestWheel:
     @pytest.fixture(scope="class")
     @staticmethod
     def installed(outside):
-        outside.install(built("*-cp311-abi3-manylinux*.whl"))
+        outside.install(built("*-cp314-abi3-manylinux*.whl"))
         return outside
 
     def test_brings_its_types_and_its_own_openmp(self):

@@ -1,6 +1,6 @@
 """Stores what a release writes, in a folder named for its version.
 
-Run it with that release, on the oldest NumPy: NumPy 1.26.0 cannot open NumPy 2's pickles.
+Run it with that release, on the oldest NumPy, which might not open a newer one's pickles.
 """
 
 import pickle

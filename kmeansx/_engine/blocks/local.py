@@ -15,7 +15,7 @@ from kmeansx._engine.blocks.source import BlockSource
 from kmeansx._engine.blocks.spill_store import SpillStore
 from kmeansx._engine.rows import Rows, weight_exponent
 from kmeansx._engine.scratch import Budget, Spool, block_rows, release, slices
-from kmeansx._engine.source import CHUNK_ROWS, Block, Merge, T, is_renumbering
+from kmeansx._engine.source import CHUNK_ROWS, Block, Merge, is_renumbering
 from kmeansx._typing import Doubles, Labels, Matrix
 
 
@@ -44,18 +44,20 @@ class LocalBlocks(BlockSource):
         assert summary is not None
         super().__init__((X.shape[0], X.shape[1]), rows.dtype, spherical, summary)
 
-    def _run(self, task: Callable[[Block, Any], T], states: SpillStore | None) -> Iterator[T]:
+    def _run[T](
+        self, task: Callable[[Block, Any], T], states: SpillStore | None
+    ) -> Iterator[T]:
         for index in range(len(self.blocks)):
             block = self.blocks[index]
             yield task(block, None if states is None else states[index])
             release(self.X[block.first : block.first + self.block_rows])
 
-    def fold(
+    def fold[T](
         self, task: Callable[[Block, Any], T], merge: Merge[T], states: SpillStore | None = None
     ) -> T:
         return reduce(merge, self._run(task, states))
 
-    def update(
+    def update[T](
         self,
         task: Callable[[Block, Any], tuple[Any, T]],
         merge: Merge[T],

@@ -98,7 +98,7 @@ class BlockSource(Source):
     def rows_to_seed(self, any_size: bool = False) -> Rows | None:
         return None
 
-    def start(self, k: int) -> "BlockRun":
+    def start(self, k: int) -> BlockRun:
         return BlockRun(self, k)
 
     def inertia(self, centers: Doubles, labels: Labels) -> float:

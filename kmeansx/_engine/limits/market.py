@@ -88,11 +88,8 @@ class Market:
         It ends, since at worst all centers are listed and within reach.
         """
         shared = (SHARED_MOVES + 2 * self.off) / len(self.prices)
-        reach, tries, failures = (
-            self.rates * (MIN_MOVES + shared + 2 * np.abs(self.errors)),
-            0,
-            0,
-        )
+        reach = self.rates * (MIN_MOVES + shared + 2 * np.abs(self.errors))
+        tries = failures = 0
         while before := self.off:
             is_enclosed = self._augment(reach)
             tries, failures = tries + 1, failures + 1 if is_enclosed.any() else 0

@@ -15,7 +15,7 @@ class LimitedSource(MemorySource):
         super().__init__(plain.rows, plain.summary, is_large=plain.is_large)
         self.plain, self.limits, self.off = plain, limits, off
 
-    def start(self, k: int) -> "LimitedRun":
+    def start(self, k: int) -> LimitedRun:
         return LimitedRun(self)
 
     def matched(self, centers: Doubles) -> Doubles:

@@ -31,7 +31,7 @@ class Limits(NamedTuple):
             np.lexsort((self.most, self.least, wanted)).argsort()
         ]
 
-    def scaled(self, n: int) -> "Limits":
+    def scaled(self, n: int) -> Limits:
         """For a sample of that many rows."""
         return Limits(self.least * n // self.n, -(-self.most * n // self.n), n)
 
@@ -45,8 +45,7 @@ class Limits(NamedTuple):
         order = prices.argsort(kind="stable")
         room, spare = (self.most - self.least)[order].cumsum(), self.n - self.least.sum()
         first, last = room.searchsorted(spare), room.searchsorted(spare, "right")
-        level: float = prices[order[min(max(first, len(order) // 2), last)]]
-        return prices - level
+        return prices - float(prices[order[np.clip(len(order) // 2, first, last)]])
 
     def stepped(self, prices: Doubles, sizes: Indices, rates: Doubles) -> Doubles:
         """One step of gradient ascent on the dual. `rates` are in prices per row."""

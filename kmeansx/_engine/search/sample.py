@@ -31,7 +31,7 @@ class Census(NamedTuple):
     levels: Indices  # how many rows have each
     grains: int
 
-    def merge(self, other: "Census") -> "Census":
+    def merge(self, other: Census) -> Census:
         return Census(self.levels + other.levels, self.grains + other.grains)
 
 
