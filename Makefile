@@ -13,14 +13,14 @@ SOURCES := CMakeLists.txt pyproject.toml $(wildcard src/*.* src/*/*.* src/*/*/*.
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
 # Tests share the cores, so their idle threads must not spin.
-test sanitize avx512 cross packages: export OMP_WAIT_POLICY := passive
+test callers sanitize avx512 cross packages: export OMP_WAIT_POLICY := passive
 
 # $(call listed,KEYS) prints a list from pyproject.toml, an item a line.
 listed = $(PYTHON) -c \
 	'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")'
 
 .PHONY: install demo test bench lint format docs wheel clean
-.PHONY: oldest sanitize avx512 cross packages stress
+.PHONY: oldest callers sanitize avx512 cross packages stress
 .NOTPARALLEL:
 .SECONDARY:
 
@@ -87,6 +87,12 @@ sanitize: .venv-sanitize/variant
 avx512: OPTIONS := KMEANSX_EMULATE_AVX512=ON
 avx512: .venv-avx512/variant
 	KMEANSX_ISA=avx512 .venv-avx512/bin/python -m pytest $(PARALLEL) tests/core -k avx512 $(ARGS)
+
+# scikit-learn's own tests of what calls its k-means.
+CALLERS := cluster.tests.test_spectral cluster.tests.test_bicluster mixture \
+	preprocessing.tests.test_discretization
+callers: $(VENV)/with-test install
+	$(PY) -m kmeansx.patch -m pytest -q --pyargs $(addprefix sklearn.,$(CALLERS)) $(ARGS)
 
 cross: $(VENV)/with-test install
 	$(PYTEST) -q tests/hardening/check_cross.py $(ARGS)

@@ -5,11 +5,13 @@ nav:
   - index.md
   - tutorial.md
   - switching.md
+  - patching.md
   - neighbors.md
   - fast.md
   - size-limits.md
   - refine.md
   - choosing-k.md
+  - describing.md
   - plots.md
   - cosine.md
   - files.md

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 _Doubles = NDArray[np.float64]
 _Floats = NDArray[np.float32]
+_Floating = NDArray[np.floating[Any]]
 _Ints = NDArray[np.int32]
 _Longs = NDArray[np.int64]
 
@@ -91,13 +92,13 @@ def seed(
     draws: _Doubles,
     chosen: _Longs,
 ) -> None: ...
-def transform(X: Matrix, centers: _Doubles, dists: _Floats | _Doubles) -> None: ...
+def transform(X: Matrix, centers: _Doubles, dists: _Floating) -> None: ...
 def neighbors(
     X: Matrix,
     plan: tuple[int, ...],
     centers: _Doubles,
     indices: _Ints,
-    dists: _Floats | _Doubles,
+    dists: _Floating,
     prices: _Doubles | None = None,
 ) -> None: ...
 def shortlist(

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import html
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 
 from kmeansx._estimators.kmeans import KMeans
+from kmeansx._files.table import listed
+from kmeansx._model.model import Fit, Model
 from kmeansx._public import public
 
 type Table = NDArray[np.void]
+#: A fit's centers, labels if there was room, inertia and iterations.
+type Kept = tuple[Any, Any, float, int]
 
 SCORES = "inertia", "variance_ratio", "davies_bouldin", "silhouette", "bic", "separation"
 COLUMNS = np.dtype([("k", np.int64), *((name, np.float64) for name in SCORES)])
@@ -46,6 +53,13 @@ def pick_k(table: Table, n_rows: int) -> int:
         if has_valley:
             return by_bic
     return favorite(separated(table), "bic") or by_ratio or int(ks[0])
+
+
+def find_elbow(table: Table) -> int | None:
+    """The k at which the inertia lies farthest below the straight line from first to last."""
+    ks, inertias = table["k"], table["inertia"]
+    dips = np.interp(ks, ks[[0, -1]], inertias[[0, -1]]) - inertias
+    return int(ks[dips.argmax()]) if len(ks) > 2 and dips.max() > 0 else None
 
 
 def doubts(table: Table, k: int) -> list[str]:
@@ -95,7 +109,8 @@ class Choice:
     silhouette_rows : int
         How many rows the silhouettes were taken on.
     notes : tuple of str
-        Why the evidence is weak, whether to try more k, and what was sampled or left out.
+        Why the evidence is weak, whether to try more k or to scale the columns, and what was
+        sampled or left out.
 
     Examples
     --------
@@ -113,6 +128,57 @@ class Choice:
     is_at_edge: bool
     silhouette_rows: int
     notes: tuple[str, ...]
+    _fits: Mapping[int, Kept] | None = None  # of the other k
+
+    @property
+    def elbow_k(self) -> int | None:
+        """The k at the bend of the inertia's curve, which suits data without gaps.
+
+        Returns
+        -------
+        int or None
+            Where the curve lies farthest below the straight line between its ends, and so it
+            depends on the range tried. None if there is no bend, as with fewer than three k.
+
+        Examples
+        --------
+        >>> from kmeansx import choose_k
+        >>> choose_k([[value] for value in range(100)], random_state=0).elbow_k
+        3
+        """
+        return find_elbow(self.table)
+
+    def model_for(self, k: int) -> KMeans:
+        """Get the fit that the table describes for one k, without fitting again.
+
+        Parameters
+        ----------
+        k : int
+            One of those that were tried.
+
+        Returns
+        -------
+        KMeans
+            For `best_k`, it is `model`. The others lack `labels_` if rows times the number of
+            k exceeds 250 million; `predict` gives them.
+
+        Examples
+        --------
+        >>> from kmeansx import choose_k
+        >>> choice = choose_k([[value] for value in range(100)], random_state=0)
+        >>> len(choice.model_for(4).cluster_centers_)
+        4
+        """
+        if k == self.best_k:
+            return self.model
+        if k not in (fits := self._fits or {}):
+            known = listed(list(map(str, sorted([self.best_k, *fits]))))
+            raise ValueError(f"There is no fit for k={k!r}, only for {known}.")
+        centers, labels, inertia, n_iter = fits[k]
+        fitted = Model.of(centers.copy(), self.model.metric, vars(self.model))
+        labels = None if labels is None else labels.astype(np.int32)
+        model: KMeans = clone(self.model).set_params(n_clusters=int(k))
+        return model._publish(Fit(fitted, labels, inertia, n_iter))
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the scores against k, and mark `best_k`. Needs ``kmeansx[plot]``.
@@ -137,21 +203,37 @@ class Choice:
         """
         from kmeansx._drawing import curves  # matplotlib is optional
 
-        best = curves.Best(self.best_k, self.is_weak, self.is_at_edge)
+        best = curves.Best(self.best_k, self.is_weak, self.is_at_edge, self.elbow_k)
         if ax is not None and np.size(ax) == 1:
             return curves.elbow(self.table["k"], self.table["inertia"], best, np.ravel(ax)[0])
         return curves.criteria(self.table, best, SIGNIFICANT, ax)
 
-    def __repr__(self) -> str:
+    def _cells(self) -> list[list[str]]:
+        """The last of each row marks the best k, and the elbow."""
         formats = "d", ".6g", ".5g", ".3f", ".3f", ".7g", ".1f"
-        cells = [["k", *SCORES]] + [
+        marks = {"best": self.best_k, "elbow": self.elbow_k}
+        return [["k", *SCORES, ""]] + [
             ["-" if np.isnan(v) else format(v, f) for v, f in zip(row, formats, strict=True)]
+            + [", ".join(mark for mark, k in marks.items() if k == row[0])]
             for row in self.table.tolist()
         ]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+
+    def __repr__(self) -> str:
+        cells = self._cells()
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)][:-1]
         lines = [
-            "  ".join(map(str.rjust, row, widths, strict=True))
-            + "  <- best" * (row[0] == str(self.best_k))
-            for row in cells
+            "  ".join(map(str.rjust, row, widths, strict=True)) + (mark and f"  <- {mark}")
+            for *row, mark in cells
         ]
         return "\n".join([f"best k: {self.best_k}", *lines, *self.notes])
+
+    def _repr_html_(self) -> str:
+        heading, *rows = self._cells()
+        lines = ["<tr>" + "".join(f"<th>{name}</th>" for name in heading) + "</tr>"]
+        for row in rows:
+            look = ' style="font-weight: bold"' if row[-1] else ""
+            lines.append(f"<tr{look}>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>")
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        table = f"<table><thead>{lines[0]}</thead><tbody>{''.join(lines[1:])}</tbody></table>"
+        best = f"<p><b>Best k: {self.best_k}</b></p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{best}{table}{notes}</div>'

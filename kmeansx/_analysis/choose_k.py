@@ -9,7 +9,8 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmeansx._analysis.choice import COLUMNS, Choice, doubts, pick_k
+from kmeansx._analysis.choice import COLUMNS, Choice, Kept, doubts, find_elbow, pick_k
+from kmeansx._analysis.scales import scale_notes
 from kmeansx._analysis.scores import Scorer, Scores
 from kmeansx._analysis.sweep import Fits, Sweep
 from kmeansx._engine.source import MemorySource
@@ -18,7 +19,7 @@ from kmeansx._estimators.kmeans import KMeans
 from kmeansx._input import parameters
 from kmeansx._input.arrays import check_enough_rows
 from kmeansx._input.parameters import InvalidParameterError
-from kmeansx._model.dataset import open_dataset
+from kmeansx._model.dataset import Dataset, open_dataset
 from kmeansx._model.model import Fit
 from kmeansx._model.settings import RULES, Settings
 from kmeansx._public import public
@@ -27,6 +28,8 @@ from kmeansx._warnings import warn_of_unused_clusters
 
 #: Each k costs a fit, and the largest a table of all pairs of centers.
 MAX_K_VALUES, MAX_K = 1000, 4096
+#: The labels of all k are kept, in a byte or two each, if they are no more than this many.
+MAX_KEPT_LABELS = 250_000_000
 
 
 @public
@@ -44,7 +47,8 @@ def choose_k(
 
     The choice has the lowest Bayesian information criterion (BIC) among the k whose clusters
     are all separated from their neighbors by a valley in the density. It is 1 for data
-    without groups. The result says if the evidence is weak, and why.
+    without groups, where the elbow's k is a way to cut segments all the same. The result says
+    if the evidence is weak, and why.
 
     Parameters
     ----------
@@ -65,7 +69,8 @@ def choose_k(
     Returns
     -------
     Choice
-        With ``best_k``, the fitted ``model``, a ``table`` of scores and ``plot()``.
+        With ``best_k``, the fitted ``model``, a ``table`` of scores, ``elbow_k``,
+        ``model_for(k)`` and ``plot()``.
 
     Examples
     --------
@@ -83,7 +88,7 @@ def choose_k(
     parameters.check_parameters("choose_k", rules, locals())
     asked = checked_ks(ks)
     settings = Settings(metric=metric)
-    dataset = open_dataset(X, sample_weight, settings)
+    dataset = X if isinstance(X, Dataset) else open_dataset(X, sample_weight, settings)
     source = MemorySource(dataset.rows(settings))
     check_enough_rows(source.shape[0], asked[0])
     tried = [k for k in asked if k <= source.shape[0]]
@@ -97,7 +102,7 @@ def choose_k(
     warn_of_unused_clusters(best.n_distinct, best_k)
     fitted = dataset.model(best.centers.astype(source.dtype, copy=False), settings)
     model = KMeans(best_k, metric=metric, refine=True, random_state=random_state)
-    model._publish(Fit(fitted, best.labels, best.inertia, best.n_iter))
+    model._publish(Fit(fitted, dataset.labels(fitted, best.labels), best.inertia, best.n_iter))
 
     ends = []
     if best_k == tried[0] > 1:
@@ -118,6 +123,12 @@ def choose_k(
     notes = [f"The evidence is weak: {'; '.join(reasons)}."] if reasons else []
     if ends:
         notes.append(f"The best k is the {' and the '.join(ends)} that was tried: widen ks.")
+    if best_k == 1 and (elbow := find_elbow(table)):
+        notes.append(
+            "No gaps part the rows into groups. To cut them into segments all the same, try "
+            f"the elbow's k: model_for({elbow})."
+        )
+    notes += scale_notes(source.rows, dataset.columns)
     if len(tried) < len(asked):
         notes.append(f"Values of k above the number of rows, {source.shape[0]}, were left out.")
     n_sampled = len(scorer.silhouette_rows)
@@ -125,7 +136,15 @@ def choose_k(
         notes.append(
             f"Silhouettes are from a sample of {n_sampled:,} of {scorer.n_rows:,} rows."
         )
-    return Choice(best_k, model, table, bool(reasons), bool(ends), n_sampled, tuple(notes))
+    has_room, others = source.shape[0] * len(tried) <= MAX_KEPT_LABELS, dict[int, Kept]()
+    for k in ranking.fits.keys() - {best_k}:
+        fit, labels = ranking.fits[k], None
+        if has_room:
+            labels = dataset.labels(fitted, sweep.labelled(fit).labels)
+            labels = labels.astype(np.min_scalar_type(-k))
+        others[k] = fit.centers.astype(source.dtype), labels, fit.inertia, fit.n_iter
+    doubted = bool(reasons), bool(ends)
+    return Choice(best_k, model, table, *doubted, n_sampled, tuple(notes), others)
 
 
 def checked_ks(ks: Iterable[int]) -> list[int]:

@@ -130,7 +130,7 @@ def squared_totals(rows: Rows, labels: Labels, sizes: Indices) -> Totals:
 
     def totals(block: slice) -> Doubles:
         sq_dists = np.square(rows.subset(block, weighted=False).distances(means))
-        sums: Doubles = sq_dists * counts + (scatter + 2 * (sizes - counts))
+        sums = np.asarray(sq_dists * counts + (scatter + 2 * (sizes - counts)), np.float64)
         zeros = np.flatnonzero(is_zero[block])
         sums[zeros] = 2 * sizes
         sums[zeros, labels[block][zeros]] -= 2

@@ -79,8 +79,8 @@ def sq_dists_left_out(
     rest = own - weights
     factors = np.divide(own, rest, out=np.ones(len(own)), where=rest > 0)
     dists[np.arange(len(labels)), labels] *= factors
-    sq_dists: Doubles = np.square(dists, out=dists)
-    return sq_dists
+    dists *= dists
+    return np.asarray(dists, np.float64)
 
 
 class Valleys:

@@ -4,19 +4,19 @@ from pathlib import Path
 
 from kmeansx._command import inputs, outputs
 from kmeansx._command.options import Options
-from kmeansx._command.row_index import Measure, spread
+from kmeansx._command.row_index import Flaws, Measure, spread
 from kmeansx._files.selection import Selection
 from kmeansx._input.budget import is_large
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Fit
-from kmeansx._model.scaling import Scaling
+from kmeansx._model.preparation import NO_PREPARATION, Preparation
 from kmeansx._model.settings import Settings
 
 
 class Backend:
     """On this machine. `cluster.Cluster` does the same on Dask."""
 
-    n_empty = 0  # the rows that `load` passed over
+    flaws: Flaws  # that `load` met
 
     def __init__(self, options: Options) -> None:
         self.options, self.budget = options, inputs.find_budget(options)
@@ -24,9 +24,9 @@ class Backend:
     def check_outputs(self, targets: outputs.Targets, sources: list[Path]) -> None:
         outputs.check_outputs(targets, sources)
 
-    def load(self, selection: Selection, scaling: Scaling | None) -> Dataset:
-        dataset, self.row_index = inputs.load(selection, self.options, self.budget, scaling)
-        self.n_empty = self.row_index.n_empty
+    def load(self, selection: Selection, known: Preparation) -> Dataset:
+        dataset, self.row_index = inputs.load(selection, self.options, self.budget, known)
+        self.flaws = self.row_index.flaws
         return dataset
 
     def adapt(self, settings: Settings, dataset: Dataset) -> Settings:
@@ -42,7 +42,6 @@ class Backend:
         return outputs.write_labels(self.options.labels, labeled, ids, len(fit.model.centers))
 
     def _measure(self, fit: Fit) -> Measure:
-        """For the rows of the fit, which are scaled already."""
-        return (
-            fit.model._replace(scaling=None).own_distances if self.options.distances else None
-        )
+        """For the rows of the fit, which are prepared already."""
+        model = fit.model._replace(preparation=NO_PREPARATION)
+        return model.own_distances if self.options.distances else None

@@ -13,6 +13,7 @@ from kmeansx._command.options import Options
 from kmeansx._engine.scratch import working_bytes
 from kmeansx._input import reading
 from kmeansx._input.budget import ORDINARY
+from kmeansx._model.dataset import Dataset
 
 #: More rows than this rarely change the choice.
 MAX_ROWS = 1_000_000
@@ -32,18 +33,24 @@ def run(options: Options) -> None:
     X = dataset.X
     room = ORDINARY if options.memory is None else budget.size
     count = min(MAX_ROWS, room // (FITS_OF_MEMORY * working_bytes(X)))
-    rows = inputs.sample_rows(X, max(count, ks[-1]), options.seed)
+    picked = inputs.sample_places(len(X), max(count, ks[-1]), options.seed)
+    rows, weights = inputs.take_rows(X, picked), dataset.sample_weight
     if len(rows) < ks[0]:
         raise ValueError(
             f"There are {len(X):,} rows of numbers, too few for {ks[0]:,} clusters."
         )
-    choice = choose_k(rows, ks, metric=options.metric or "euclidean", random_state=options.seed)
+    choice = choose_k(
+        Dataset(rows, None if weights is None else weights[picked], dataset.columns),
+        ks,
+        metric=options.metric or "euclidean",
+        random_state=options.seed,
+    )
 
     notes = []
     if len(rows) < len(X):
         notes = [f"All scores are from a sample of {len(rows):,} of {len(X):,} rows."]
-    counts = [row_index.n_skipped, len(X)]
-    summary = report.describe_rows(files, selection, counts, row_index.n_empty)
+    counts = [row_index.flaws.n_skipped, len(X)]
+    summary = report.describe_rows(files, selection, counts, row_index.flaws)
     del summary["sizes"]
     if not options.json:
         heading = report.heading_lines(summary, selection.features, "left out")
@@ -52,6 +59,7 @@ def run(options: Options) -> None:
     names = choice.table.dtype.names or ()
     summary |= {
         "best_k": choice.best_k,
+        "elbow_k": choice.elbow_k,
         "table": [  # JSON has neither NaN nor infinity
             {name: v if math.isfinite(v) else None for name, v in zip(names, row, strict=True)}
             for row in choice.table.tolist()

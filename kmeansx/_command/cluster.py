@@ -26,13 +26,15 @@ from numpy.typing import NDArray
 from kmeansx._command import outputs
 from kmeansx._command.backend import Backend
 from kmeansx._command.options import Options
-from kmeansx._command.row_index import Entry, Measure, spread
+from kmeansx._command.row_index import Entry, Flaws, Measure, spread
 from kmeansx._files.parquet import ParquetTable
 from kmeansx._files.selection import Selection, at_row, run
 from kmeansx._files.table import BadRowError, Request
+from kmeansx._input.arrays import NO_WEIGHT
+from kmeansx._input.reading import NO_GOOD_ROW
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Fit
-from kmeansx._model.scaling import Scaling, column_moments
+from kmeansx._model.preparation import Preparation
 from kmeansx._model.settings import Settings
 from kmeansx._typing import Labels, Matrix
 from kmeansx.dask._dataset import DaskDataset, refuse_local_settings
@@ -53,7 +55,7 @@ class Span(NamedTuple):
     first: int  # the number of its first row in the file
 
 
-def plan_blocks(selection: Selection, skip_bad: bool) -> list[list[Span]]:
+def plan_blocks(selection: Selection) -> list[list[Span]]:
     """They follow from the files alone, so no cluster's size changes the result."""
     files = [pq.read_metadata(table.path) for table in selection.tables]
     most = BLOCK_BYTES // (len(selection.features) * selection.dtype.itemsize)
@@ -64,7 +66,7 @@ def plan_blocks(selection: Selection, skip_bad: bool) -> list[list[Span]]:
         assert isinstance(table, ParquetTable)
         table, first = copy.copy(table), 0
         table.path = table.path.absolute()
-        request = selection.request(number, skip_bad)
+        request = selection.request(number)
         for group in range(file.num_row_groups):
             if not (size := file.row_group(group).num_rows):
                 continue
@@ -78,18 +80,23 @@ def plan_blocks(selection: Selection, skip_bad: bool) -> list[list[Span]]:
     return blocks
 
 
-def read_block(spans: list[Span], id_types: list[Any]) -> tuple[NDArray[Any], list[Entry]]:
+def read_block(
+    spans: list[Span], id_types: list[Any]
+) -> tuple[NDArray[Any], Any, list[Entry], int]:
+    """Its good rows, their weights if any, its index, and the number of missing values."""
     batches = []
     for span in spans:
         row = span.first
         try:
             for job, _ in span.table.jobs(span.request, groups=span.groups):
-                batches.append(run(job, span.request.dtype, id_types))
+                batches.append(run(job, span.request, id_types))
                 row += len(batches[-1].good)
         except BadRowError as error:
             raise at_row(error, span.table, row) from None
     values = np.concatenate([batch.values for batch in batches])
-    return values, [(batch.good, batch.ids) for batch in batches]
+    weights = np.concatenate([b.weights for b in batches]) if span.request.has_weights else None
+    index = [(batch.good, batch.ids) for batch in batches]
+    return values, weights, index, sum(batch.n_missing for batch in batches)
 
 
 def write_part(
@@ -159,32 +166,33 @@ class Cluster(Backend):
                     "paths as this machine."
                 )
 
-    def load(self, selection: Selection, scaling: Scaling | None) -> Dataset:
+    def load(self, selection: Selection, known: Preparation) -> Dataset:
         for table in selection.tables:
             if not isinstance(table, ParquetTable):
                 raise ValueError(f"--scheduler reads only Parquet, which {table.path} is not.")
         self._check_shared(selection.tables[0].path.absolute(), os.R_OK, "read")
-        plan = plan_blocks(selection, self.options.skip_bad)
         # As arguments, Dask would take the tuples apart.
-        readers = (partial(read_block, spans, selection.id_types) for spans in plan)
-        pairs = [dask.delayed(reader, nout=2)() for reader in readers]
-        blocks, self.indexes = dask.persist(*zip(*pairs, strict=True))
-        [lengths] = dask.compute(list(map(dask.delayed(len), blocks)))
-        if not (filled := [block for block, n in zip(blocks, lengths, strict=True) if n]):
-            raise ValueError("There is no row in which every column has a number.")
+        readers = (partial(read_block, s, selection.id_types) for s in plan_blocks(selection))
+        results = [dask.delayed(reader, nout=4)() for reader in readers]
+        blocks, weights, self.indexes, missing = dask.persist(*zip(*results, strict=True))
+        self.lengths, missing = dask.compute(list(map(dask.delayed(len), blocks)), missing)
+        self.flaws = Flaws(n_missing=sum(missing))
+        if not (filled := [p for p in zip(blocks, weights, self.lengths, strict=True) if p[2]]):
+            raise ValueError(NO_GOOD_ROW)
 
-        dtype, d = selection.dtype, len(selection.features)
-        if self.options.scale and not scaling:
-            anchor = filled[0][0].astype(np.float64).compute()
-            moments = dask.compute(*(dask.delayed(column_moments)(b, anchor) for b in filled))
-            scaling = Scaling.of(moments, anchor)
-        if scaling:
-            blocks = [dask.delayed(scaling.apply)(block) for block in blocks]
-            dtype = scaling.apply(np.zeros((1, d), dtype)).dtype
-        chunks = zip(blocks, lengths, strict=True)
-        X = da.concatenate([da.from_delayed(b, (n, d), dtype) for b, n in chunks if n])
-        self.lengths = lengths
-        return DaskDataset(X.persist(), None, selection.names or (), scaling)
+        def each(task: Any) -> Any:
+            return dask.compute(*(dask.delayed(task)(X, w) for X, w, _ in filled))
+
+        if selection.weight and not any(each(lambda X, w: w.any())):
+            raise ValueError(NO_WEIGHT)
+        names, d = selection.features, len(selection.features)
+        steps = known.completed(each, names, selection.keep_missing, self.options.scale)
+        apply = dask.delayed(steps.apply) if steps.is_needed else steps.apply
+        dtype = steps.apply(np.zeros((1, d), selection.dtype)).dtype
+        X = da.concatenate([da.from_delayed(apply(b), (n, d), dtype) for b, _, n in filled])
+        own = [da.from_delayed(w, (n,), float) for _, w, n in filled if selection.weight]
+        sample_weight = da.concatenate(own) if own else None
+        return DaskDataset(X.persist(), sample_weight, selection.names or (), steps)
 
     def write_labels(self, fit: Fit, dataset: Dataset, ids: list[str]) -> list[int]:
         path, k = self.options.labels, len(fit.model.centers)
@@ -205,8 +213,11 @@ class Cluster(Backend):
 @contextmanager
 def connect(options: Options, settings: Settings) -> Iterator[Cluster]:
     refuse_local_settings(settings)
-    if options.plot:
-        raise ValueError("--plot does not work on Dask. It needs the rows in this process.")
+    for flag in ("plot", "report"):
+        if getattr(options, flag):
+            raise ValueError(
+                f"--{flag} does not work on Dask. It needs the rows in this process."
+            )
     with Client(options.scheduler) as client:
         if not client.nthreads():
             click.echo("Waiting for the cluster's first worker.", err=True)

@@ -5,6 +5,8 @@ import time
 from itertools import count
 from pathlib import Path
 
+import numpy as np
+
 from kmeansx._command import inputs, outputs, picture, report
 from kmeansx._command.backend import Backend
 from kmeansx._command.options import Options
@@ -13,6 +15,7 @@ from kmeansx._extras import require
 from kmeansx._model import file
 from kmeansx._model.kmeans import Fitting
 from kmeansx._model.model import Fit
+from kmeansx._model.preparation import NO_PREPARATION
 from kmeansx._model.settings import Settings
 
 
@@ -43,20 +46,23 @@ def fit_files(options: Options, settings: Settings, backend: Backend) -> None:
         "--centers": (options.centers, outputs.TABLES),
         "--model": (options.model, [".npz"]),
         "--plot": (options.plot, picture.PICTURES),
+        "--report": (options.report, [".html", ".htm"]),
     }
     if options.plot:
         require("matplotlib", "plot", "--plot")
+    for module in ("jinja2", "matplotlib", "pandas") if options.report else ():
+        require(module, "report", "--report")
     backend.check_outputs(targets, [*files.paths, *filter(None, [init_path])])
     outputs.check_not_next_input(targets, options.data, options.encoding)
     selection, start = read_start(init_path, files, options)
     outputs.check_ids(options.labels, selection)
 
-    dataset = backend.load(selection, start.scaling if start else None)
+    dataset = backend.load(selection, start.preparation if start else NO_PREPARATION)
     metric = options.metric or (start.metric if start else "euclidean")
     settings = backend.adapt(settings._replace(metric=metric), dataset)
     init = "splits" if settings.grows_start else settings.init
     if start:
-        settings = starting_from(start, settings, dataset.scaling)
+        settings = starting_from(start, settings, dataset.preparation.scaling)
     if (n := len(dataset.X)) < (k := settings.n_clusters):
         raise ValueError(f"There are {n:,} rows of numbers, too few for {k:,} clusters.")
 
@@ -64,21 +70,26 @@ def fit_files(options: Options, settings: Settings, backend: Backend) -> None:
     try:
         fit = fitting.run()
         model = fit.model
-        centers = model.scaling.undo(model.centers) if model.scaling else model.centers
+        centers = model.preparation.undo(model.centers)
         # The smallest outputs come first: if the disk fills, the fit itself is safe.
         if options.model:
             save(options.model, fit, settings)
         if options.centers:
             outputs.write_centers(options.centers, centers, selection.features)
         counts = backend.write_labels(fit, dataset, selection.ids)
+        sizes = np.array(counts[1:])
         if options.plot:
-            picture.draw(options.plot, model, dataset.X, selection.features)
+            picture.draw(options.plot, fit, dataset.X, selection.features, sizes)
+        if options.report:
+            from kmeansx._command import page  # slow to import
+
+            page.write(options.report, fit, selection, sizes, options)
     except KeyboardInterrupt as interrupt:
         if fitting.latest is not None:
             latest = Fit(fitting.latest_model(), None, None)
             interrupt.add_note(rescue(latest, settings, options))
         raise
-    summary = report.describe_rows(files, selection, counts, backend.n_empty) | {
+    summary = report.describe_rows(files, selection, counts, backend.flaws) | {
         "centers": centers.tolist(),
         "inertia": fit.inertia,
         "iterations": fit.n_iter,
@@ -86,7 +97,7 @@ def fit_files(options: Options, settings: Settings, backend: Backend) -> None:
         "algorithm": settings.algorithm,
         "init": init,
         "metric": metric,
-        "scaled": model.scaling is not None,
+        "scaled": model.preparation.scaling is not None,
         "seconds": time.perf_counter() - began,
     }
     report.show(summary, selection.features, options.json)

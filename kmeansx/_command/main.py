@@ -79,6 +79,7 @@ def command() -> None:
 @options.size_limits
 @options.metric
 @options.scale
+@options.weight
 @options.reading
 @options.budget
 @click.option(
@@ -90,6 +91,7 @@ def command() -> None:
 @click.option("--centers", type=FILE, help="Write the centers: .csv, .parquet or .npy.")
 @click.option("--model", type=FILE, help="Write the model, for predict or --init: .npz.")
 @click.option("--plot", type=FILE, help="Draw the clusters: .png, .svg or .pdf.")
+@click.option("--report", type=FILE, help="Write a page that describes the clusters: .html.")
 @options.reporting
 def fit(**given: Any) -> None:
     """Cluster the rows of DATA: files, folders or quoted patterns."""
@@ -124,6 +126,7 @@ def predict(**given: Any) -> None:
 @options.seed
 @options.metric
 @options.scale
+@options.weight
 @options.reading
 @options.budget
 @options.reporting

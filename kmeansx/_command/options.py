@@ -93,11 +93,17 @@ size_limits = group(
     )
 )
 scale = click.option("--scale", is_flag=True, help="Give each column mean 0 and variance 1.")
+weight = click.option("--weight", metavar="COLUMN", help="How many times each row counts.")
 reading = group(
     names(
         "--columns", "Use these columns.  [default: the vectors, or else all numbers but ids]"
     ),
     names("--exclude", "Leave these columns out."),
+    click.option(
+        "--impute",
+        is_flag=True,
+        help="Fill a missing value with its column's mean, which the model keeps.",
+    ),
     click.option(
         "--skip-bad",
         is_flag=True,

@@ -5,28 +5,29 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from kmeansx._command.inputs import sample_rows
+from kmeansx._command.inputs import sample_places, take_rows
 from kmeansx._files.whole import whole_file
-from kmeansx._model.model import Model
+from kmeansx._model.model import Fit
+from kmeansx._typing import Indices
 
 PICTURES = ".png", ".svg", ".pdf"
 #: The rows that are drawn hold at most this many values, so they fit the least budget.
 MAX_VALUES = 2_000_000
 
 
-def draw(path: Path, model: Model, X: NDArray[Any], names: list[str]) -> None:
+def draw(path: Path, fit: Fit, X: NDArray[Any], names: list[str], sizes: Indices) -> None:
     """X is in the units of the centers, so scaled if the model is."""
     from matplotlib.figure import Figure  # unlike pyplot, it never looks for a display
 
-    from kmeansx import plot
-    from kmeansx.plot._view import MAX_ROWS, sample_note
+    from kmeansx._analysis.clustering import Clustering
+    from kmeansx.plot._clusters import draw_sample
+    from kmeansx.plot._view import MAX_ROWS
 
-    rows = sample_rows(X, min(MAX_ROWS, 1 + MAX_VALUES // X.shape[1]), seed=0)
-    rows = model.scaling.undo(rows) if model.scaling else rows
+    picked = sample_places(len(X), min(MAX_ROWS, 1 + MAX_VALUES // X.shape[1]), seed=0)
+    rows = fit.model.preparation.undo(take_rows(X, picked))
     figure = Figure(layout="constrained")
-    ax = figure.subplots()
-    plot.clusters(model, rows, ax=ax, feature_names=names)
-    notes = sample_note(len(rows), len(rows)), sample_note(len(rows), len(X))
-    ax.set_title(ax.get_title().replace(*notes))
+    draw_sample(
+        Clustering(fit.model, rows, fit.labels[picked], names), sizes, figure.subplots()
+    )
     with whole_file(path) as file:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kmeansx._command import inputs, outputs, report
 from kmeansx._command.options import Options
-from kmeansx._command.row_index import Labeled
+from kmeansx._command.row_index import Flaws, Labeled
 from kmeansx._input import reading
 from kmeansx._model.file import load_model
 
@@ -18,18 +18,18 @@ def run(options: Options) -> None:
     outputs.check_outputs(targets, [*files.paths, options.model])
     outputs.check_not_next_input(targets, options.data, options.encoding)
     model = load_model(options.model)
-    selection = reading.select(files, model.features, options.ids)
+    selection = model.select(files, options.ids)
     outputs.check_ids(options.labels, selection)
-    empty_rows, measure = [], model.own_distances if options.distances else None
+    flaws, measure = Flaws(), model.own_distances if options.distances else None
 
     def labeled() -> Iterator[Labeled]:
-        for batch in reading.read(selection, options.progress, options.skip_bad):
+        for batch in reading.read(selection, options.progress):
             labels = model.predict(batch.values) if len(batch.values) else np.empty(0, np.int32)
-            empty_rows.append(batch.n_empty)
+            flaws.add(batch)
             yield Labeled.of((batch.good, batch.ids), batch.values, labels, measure)
 
     k = len(model.centers)
     counts = outputs.write_labels(options.labels, labeled(), selection.ids, k)
-    summary = report.describe_rows(files, selection, counts, sum(empty_rows))
+    summary = report.describe_rows(files, selection, counts, flaws)
     summary["seconds"] = time.perf_counter() - began
     report.show(summary, selection.features, options.json)

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from kmeansx._command.row_index import Flaws
 from kmeansx._files.files import Files
 from kmeansx._files.selection import Selection
 from kmeansx._files.table import listed
@@ -17,7 +18,7 @@ Summary = dict[str, Any]
 
 
 def describe_rows(
-    files: Files, selection: Selection, counts: Sequence[int], n_empty: int
+    files: Files, selection: Selection, counts: Sequence[int], flaws: Flaws
 ) -> Summary:
     """`counts` has the rows of each label, from -1 on."""
     return {
@@ -25,7 +26,8 @@ def describe_rows(
         "other_files": list(map(str, files.passed_over)),
         "rows": sum(counts),
         "skipped": counts[0],
-        "empty_rows": n_empty,
+        "empty_rows": flaws.n_empty,
+        "filled_values": flaws.n_missing,
         "columns": [column.name for column in selection.columns],
         "features": len(selection.features),
         "left_out": selection.left_out,
@@ -67,7 +69,10 @@ def heading_lines(summary: Summary, features: Sequence[str], fate_of_bad: str) -
         columns += f" ({len(features):,} values a row)"
     left_out = [f"{name} ({why})" for name, why in summary["left_out"].items()]
     lines = line("Rows", rows) + line("Not read", listed(summary["other_files"]))
-    return lines + line("Columns", columns) + line("Left out", listed(left_out, 1000))
+    lines += line("Columns", columns) + line("Left out", listed(left_out, 1000))
+    n_filled = summary["filled_values"]
+    values = "value, with its column's mean" if n_filled == 1 else "values, with column means"
+    return lines + line("Filled", n_filled and f"{n_filled:,} missing {values}")
 
 
 def as_text(summary: Summary, features: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from kmeansx._engine.scratch import Budget, Spool, release
 from kmeansx._files.table import BATCH_BYTES, Batch
+from kmeansx._input.reading import with_gaps
 from kmeansx._typing import Floating, Labels, Matrix
 
 #: Which rows of a batch were good, and the ids of all.
@@ -32,11 +34,25 @@ class Labeled(NamedTuple):
         return cls(with_gaps(labels, good, -1), distances, ids)
 
 
+@dataclass
+class Flaws:
+    """Counts what the reading passed over, or left to be filled."""
+
+    n_skipped: int = 0
+    n_empty: int = 0
+    n_missing: int = 0
+
+    def add(self, batch: Batch) -> None:
+        self.n_skipped += len(batch.good) - len(batch.values)
+        self.n_empty += batch.n_empty
+        self.n_missing += batch.n_missing
+
+
 class RowIndex:
     """Which rows of the files were good, and their ids, kept on disk during a fit."""
 
     def __init__(self, budget: Budget) -> None:
-        self.spool, self.n_skipped, self.n_empty = Spool(BATCH_BYTES, budget.folder), 0, 0
+        self.spool, self.flaws = Spool(BATCH_BYTES, budget.folder), Flaws()
         self.sizes: list[int] = []
 
     def note(self, batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -44,8 +60,7 @@ class RowIndex:
             entry = pickle.dumps((len(batch.good), np.packbits(batch.good), batch.ids))
             self.spool.append(np.frombuffer(entry, np.uint8))
             self.sizes.append(len(entry))
-            self.n_skipped += len(batch.good) - len(batch.values)
-            self.n_empty += batch.n_empty
+            self.flaws.add(batch)
             yield batch
 
     def __iter__(self) -> Iterator[Entry]:
@@ -67,9 +82,3 @@ def spread(
         release(X[:count])
         release(labels[:count])
         X, labels = X[count:], labels[count:]
-
-
-def with_gaps(values: NDArray[Any], good: NDArray[np.bool_], gap: float) -> NDArray[Any]:
-    filled = np.full(len(good), gap, values.dtype)
-    filled[good] = values
-    return filled

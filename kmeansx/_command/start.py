@@ -11,7 +11,7 @@ from kmeansx._files.selection import Selection
 from kmeansx._input import reading
 from kmeansx._model.file import load_model
 from kmeansx._model.model import Model
-from kmeansx._model.scaling import Scaling
+from kmeansx._model.preparation import Scaling
 from kmeansx._model.settings import Settings
 
 
@@ -35,7 +35,9 @@ def read_start(
         return reading.select(files, ids=options.ids), None
     if path.suffix.lower() == ".npz":
         model = load_model(path)
-        selection = reading.select(files, model.features, options.ids)
+        selection = reading.select(
+            files, model.features, options.ids, model.preparation.fill_values is not None
+        )
         if options.columns and {c.name for c in selection.columns} != set(options.columns):
             raise ValueError(f"--columns differs from the columns of the model {path}.")
     else:
@@ -50,6 +52,6 @@ def read_start(
 def starting_from(model: Model, settings: Settings, scaling: Scaling | None) -> Settings:
     """`scaling` is that of the rows."""
     centers = model.centers
-    if scaling and not model.scaling:
+    if scaling and not model.preparation.scaling:
         centers = scaling.apply(centers.astype(np.float64))
     return settings._replace(n_clusters=len(centers), init=centers)

@@ -24,6 +24,7 @@ class Best(NamedTuple):
     k: int
     is_weak: bool
     is_at_edge: bool
+    elbow: int | None
 
 
 def elbow(ks: ArrayLike, inertias: ArrayLike, best: Best | None, ax: Axes) -> Axes:
@@ -54,4 +55,6 @@ def draw_curve(
     if best:
         doubts = ["weak evidence"] * best.is_weak + ["edge of the range"] * best.is_at_edge
         label = "\n".join([f"best k = {best.k}", *doubts])
-        ax.axvline(best.k, color=COLORS[2], linestyle="--", label=label, zorder=1)
+        ax.axvline(best.k, color=COLORS[6], linestyle="--", label=label, zorder=1)
+    if best and best.elbow and name == "inertia":
+        ax.axvline(best.elbow, color=COLORS[1], linestyle=":", label=f"elbow at {best.elbow}")

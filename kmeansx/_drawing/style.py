@@ -5,10 +5,11 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_rgb, to_rgba
 from numpy.typing import NDArray
 
 from kmeansx._typing import Doubles, Indices, Labels
+from kmeansx._words import printable
 
 #: Petroff's ten colors, chosen to stay apart under color-vision deficiencies.
 PALETTE = "3f90da ffa90e bd1f01 94a4a2 832db6 a96b59 e76300 b9ac70 717581 92dadd"
@@ -17,6 +18,8 @@ COLORS = np.array([to_rgb(f"#{code}") for code in PALETTE.split()])
 MARKERS = "os^DvP<X>p"
 #: Past this many clusters, their numbers would hide the picture.
 MAX_NUMBERED = 50
+#: A table with more cells than this has no room for their values.
+MAX_WRITTEN_CELLS = 400
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (6.4, 4.8)) -> Axes:
@@ -41,7 +44,7 @@ def assign_styles(centers: Doubles) -> Indices:
     k, n_styles = len(centers), len(COLORS)
     if k <= n_styles:
         return np.arange(k)
-    styles = np.full(k, -1)
+    styles, centers = np.full(k, -1), np.nan_to_num(centers)
     gaps = np.full((k, n_styles), np.inf)  # to the nearest center of each style
     for _ in range(k):
         waiting = np.flatnonzero(styles < 0)
@@ -55,6 +58,16 @@ def assign_styles(centers: Doubles) -> Indices:
 def ink_on(color: Any) -> str:
     """The text color that is easier to read on this background."""
     return "black" if np.dot(color[:3], [0.3, 0.59, 0.11]) > 0.5 else "white"
+
+
+def paper(ax: Axes) -> Doubles:
+    """The color behind the marks. If it is see-through, the opposite of the text's."""
+    *color, alpha = to_rgba(ax.get_facecolor())
+    return np.array(color) if alpha else 1 - np.array(to_rgb(ax.title.get_color()))
+
+
+def ink(ax: Axes) -> str:
+    return ink_on(paper(ax))
 
 
 def draw_rows(ax: Axes, points: Doubles, labels: Labels, styles: Indices) -> None:
@@ -77,20 +90,17 @@ def draw_centers(ax: Axes, centers: Doubles, styles: Indices) -> None:
     """Discs that hold the clusters' numbers, and so serve as the legend."""
     k, (xs, ys) = len(centers), centers.T
     if k > MAX_NUMBERED:
-        ax.scatter(xs, ys, s=min(14, 3000 / k), c="black", linewidths=0, label="centers")
+        ax.scatter(xs, ys, s=min(14, 3000 / k), c=ink(ax), linewidths=0, label="centers")
         return
     size, font = (210, 9) if k <= 20 else (130, 7)
     colors = COLORS[styles]
-    ax.scatter(xs, ys, s=size, c=colors, edgecolors="black", zorder=3, label="centers")
+    ax.scatter(xs, ys, s=size, c=colors, edgecolors=ink(ax), zorder=3, label="centers")
     for number, ((x, y), color) in enumerate(zip(centers, colors, strict=True)):
         look: dict[str, Any] = {"color": ink_on(color), "size": font, "weight": "bold"}
-        ax.text(x, y, str(number), ha="center", va="center_baseline", clip_on=True, **look)
+        if np.isfinite([x, y]).all():  # a cluster without rows may have no place
+            ax.text(x, y, str(number), ha="center", va="center_baseline", clip_on=True, **look)
 
 
-def plain_text(value: object) -> str:
+def plain_text(value: object, most: int = 80) -> str:
     """A user's name for something, which matplotlib must not read as mathematics."""
-    return str(value).replace("$", r"\$")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
+    return printable(value, most).replace("$", r"\$")

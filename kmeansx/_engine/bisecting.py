@@ -60,6 +60,7 @@ class Tree(NamedTuple):
 
     places: Indices
     pairs: Doubles
+    labels: Labels | None = None  # of the leaves, if they do not count from left to right
 
     def label(self, rows: Rows) -> Labels:
         """The leaf that each row reaches by going to the nearer side; left on ties."""
@@ -74,7 +75,8 @@ class Tree(NamedTuple):
                 if len(members)
                 else [members, members]
             )
-        return number_leaves(leaves, n)
+        places = number_leaves(leaves, n)
+        return places if self.labels is None else self.labels[places].astype(np.int32)
 
 
 def grow(

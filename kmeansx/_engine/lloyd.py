@@ -51,7 +51,7 @@ class Lloyd:
             means = run.sums.means(self.centers, source.dtype, source.spherical)
             if means.n_empty:
                 means = self._refill(means)
-            self.is_settled = n_changed == 0 and (means.centers == self.centers).all()
+            self.is_settled = n_changed == 0 and np.array_equal(means.centers, self.centers)
             self.centers, self.n_iter = means.centers, self.n_iter + 1
             if n_changed == 0:
                 stop = "labels"

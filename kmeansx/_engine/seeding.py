@@ -59,7 +59,8 @@ def join_boxes(first: Box, second: Box) -> Box:
 
 def uniform(source: Source, k: int, random: RandomState, tick: Tick | None) -> Doubles:
     low, high = source.fold(bounding_box, join_boxes)
-    return low + (high - low) * random.random_sample((k, len(low)))
+    points: Doubles = low + (high - low) * random.random_sample((k, len(low)))
+    return points
 
 
 STRATEGIES: dict[str, Callable[[Source, int, RandomState, Tick | None], Doubles]] = {

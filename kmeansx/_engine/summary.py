@@ -13,13 +13,13 @@ SMALLEST_SCALE = 1e-144
 
 
 class Moments(NamedTuple):
-    n_rows: int
+    n_rows: Any  # or their weight
     mean: Doubles
     scatter: Any  # summed squared distance to the mean: for each column, or for them all
 
     def merge(self, other: Moments) -> Moments:
         n_rows, gap = self.n_rows + other.n_rows, other.mean - self.mean
-        share = other.n_rows / max(n_rows, 1)
+        share = other.n_rows / (n_rows or 1)
         sq_gap = gap**2 if np.ndim(self.scatter) else float((gap**2).sum())
         scatter = self.scatter + (other.scatter + sq_gap * self.n_rows * share)
         return Moments(n_rows, self.mean + gap * share, scatter)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self, SupportsIndex, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kmeansx._estimators.foreign import model_of
 from kmeansx._input import frames, reading
 from kmeansx._input.arrays import to_matrix
 from kmeansx._input.parameters import check_parameters
@@ -24,7 +25,9 @@ from kmeansx._model import file
 from kmeansx._model.dataset import Dataset, open_dataset
 from kmeansx._model.fitting import fit
 from kmeansx._model.model import DEFAULT_RESOURCES, SCALING, Fit, Model, Resources, has_scaling
+from kmeansx._model.numbering import find_order, renumbered
 from kmeansx._model.settings import RULES, Settings
+from kmeansx._public import public
 from kmeansx._typing import Data, Floating, Labels
 
 
@@ -249,6 +252,75 @@ class BaseKMeans(
         state = {"metric": self.metric} | cast(file.State, self.__getstate__())
         file.save(path, self._kind, state, labels)
 
+    def reorder(self, by: Any) -> Self:
+        """Renumber the clusters, in place. Each keeps its rows.
+
+        The centers, `labels_`, `predict` and all that has an entry for each cluster follow,
+        such as size limits and an array `init`. Ties keep their order.
+
+        Parameters
+        ----------
+        by : "size", str, int, estimator or array-like
+            - ``"size"``: the cluster with the most rows becomes 0.
+            - A column, by its name or position: the center that is lowest in it becomes 0.
+            - A fitted k-means model, or a `Pipeline` that ends in one: each cluster gets the
+              number of its counterpart, in the pairing with the least summed squared distance
+              between centers. Clusters without one take the numbers that are left.
+            - A value for each cluster: the lowest becomes 0.
+
+        Returns
+        -------
+        self : estimator
+            The model.
+
+        Examples
+        --------
+        >>> from kmeansx import KMeans
+        >>> X = [[1], [2], [3], [10], [11]]
+        >>> model = KMeans(2, init=[[9], [0]]).fit(X).reorder("size")
+        >>> model.labels_.tolist()
+        [0, 0, 0, 1, 1]
+        >>> KMeans(2).fit([[12], [0]]).reorder(model).labels_.tolist()
+        [1, 0]
+        """
+        model = self._model()
+        by = model_of(by) if hasattr(by, "predict") else by
+        self.__dict__.update(renumbered(model, vars(self), find_order(model, vars(self), by)))
+        return self
+
+    def to_sklearn(self) -> Any:
+        """Convert to scikit-learn's class of the same name, without fitting again.
+
+        The result predicts the same labels, but for scikit-learn's rounding of close calls,
+        and needs no kmeansx. Settings that only steer a fit, such as `refine`, are dropped.
+
+        Returns
+        -------
+        model : estimator or Pipeline
+            A pipeline if rows need steps before it: filling, scaling, unit length for cosine,
+            or centering, where scikit-learn would mislabel rows that lie far from 0.
+
+        Raises
+        ------
+        ValueError
+            For size limits that bind, which scikit-learn cannot express.
+
+        Examples
+        --------
+        >>> from kmeansx import KMeans
+        >>> theirs = KMeans(2, init=[[0], [9]]).fit([[1], [3], [10]]).to_sklearn()
+        >>> theirs.predict([[0], [20]]).tolist()
+        [0, 1]
+        """
+        from kmeansx._estimators.sklearn_models.writing import to_sklearn  # slow to import
+
+        return to_sklearn(self._kind, self._model(), vars(self))
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        if file.lowest_version(self._kind, self.__dict__) == 1:
+            return super().__reduce_ex__(protocol)
+        return _unknown_to_0_1, (type(self),), self.__getstate__()
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -312,3 +384,9 @@ class BaseKMeans(
                 return self._checked(to_matrix(X, self._kind))
             validate_data(self, X, reset=False, skip_check_array=True)
         return X
+
+
+@public
+def _unknown_to_0_1(kind: type[BaseKMeans]) -> BaseKMeans:
+    """Pickles name this where kmeansx 0.1.0 would misread them, so that it cannot load them."""
+    return kind.__new__(kind)

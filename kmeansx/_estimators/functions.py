@@ -166,9 +166,10 @@ def kmeans_plusplus(
         )
     random = random_stream(random_state)
     indices = plusplus_indices(rows, int(n_clusters), random, n_local_trials)
+    places = indices if dataset.good is None else np.flatnonzero(dataset.good)[indices]
     if sparse.issparse(X) and not rows.spherical:
-        return rows.take(indices).astype(X.dtype), indices
+        return rows.take(indices).astype(X.dtype), places
     is_as_given = not (rows.is_sparse or rows.spherical)
     if is_as_given and (picked := np.asarray(dataset.X)[indices]).dtype.kind in "biuf":
-        return picked, indices
-    return rows.take(indices).astype(rows.dtype), indices
+        return picked, places
+    return rows.take(indices).astype(rows.dtype), places

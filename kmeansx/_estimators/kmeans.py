@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Self, SupportsIndex
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
@@ -89,6 +89,8 @@ class KMeans(BaseKMeans):
     prices_ : ndarray of shape (n_clusters,)
         Only under size limits. `predict` takes each center's price off its squared
         distances: positive for a cluster that would be too small, negative for too large.
+    fill_values_ : ndarray of shape (n_features,)
+        Only after a fit to ``Files(..., impute=True)``: the means that fill missing values.
     n_iter_ : int
         The iterations, or rounds, of the winning start.
     n_features_in_ : int
@@ -183,16 +185,5 @@ class KMeans(BaseKMeans):
         dataset = Dataset(values, columns=frames.column_names(centers))
         return estimator._publish(Fit(dataset.model(values, estimator._settings()), None, None))
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        if self.size_min is None and self.size_max is None and "prices_" not in vars(self):
-            return super().__reduce_ex__(protocol)
-        return _model_with_size_limits, (type(self),), self.__getstate__()
-
     def _resources(self) -> Resources:
         return Resources(self.memory, self.scratch, self.progress)
-
-
-@public
-def _model_with_size_limits(kind: type[KMeans]) -> KMeans:
-    """Pickles name this, so that a release that would ignore their prices cannot load them."""
-    return kind.__new__(kind)

@@ -7,9 +7,9 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from kmeansx._estimators.base import BaseKMeans
-from kmeansx._input import frames
+from kmeansx._input import frames, reading
 from kmeansx._input.shuffles import check_lined_up
-from kmeansx._model.dataset import Dataset
+from kmeansx._model.dataset import Dataset, open_files
 from kmeansx._model.minibatch import fit_batch
 from kmeansx._model.settings import Init
 from kmeansx._model.stream import restore_stream
@@ -151,9 +151,12 @@ class MiniBatchKMeans(BaseKMeans):
             return self._publish(fit_batch(dataset, settings, None, {}))
         check_lined_up(X, sample_weight, "sample_weight")
         model = self._model()
-        columns = frames.column_names(X) if model.names is None else model.names
-        matrix = model.prepare(self._checked(X))
-        dataset = Dataset(matrix, sample_weight, columns, model.scaling)
+        if reading.is_files(X):
+            dataset = open_files(X, sample_weight, settings, model)
+        else:
+            columns = frames.column_names(X) if model.names is None else model.names
+            matrix = model.prepare(self._checked(X))
+            dataset = Dataset(matrix, sample_weight, columns, model.preparation)
         return self._publish(fit_batch(dataset, settings, model, vars(self)))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Arrow columns of numbers and of vectors, for all the formats that Arrow types."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -155,16 +156,22 @@ def add_partitions(path: Path, columns: list[Column]) -> dict[str, Any]:
     return found
 
 
-def cell_fault(cell: Any, column: Column) -> str:
-    """What is wrong with an array of one cell."""
+def cell_fault(cell: Any, column: Column, value: float) -> str:
+    """What is wrong with an array of one cell, which gave this value."""
     if cell.null_count:
         return "the value is missing"
     if column.length and (length := vector_lengths(cell)[0]) != column.length:
         return f"the list has {length:.0f} values, where the others have {column.length}"
-    if column.length and isinstance(cell.type, LISTS) and cell.flatten().null_count:
-        return "a value is missing"
-    values = to_vectors(cell, column.length) if column.length else to_numbers(cell)
-    return next(map(table.fault, values[~table.usable(values)]), "")
+    has_nulls = column.length and isinstance(cell.type, LISTS) and cell.flatten().null_count
+    return "a value is missing" if has_nulls and np.isnan(value) else table.fault(value)
+
+
+def may_be_missing(cells: Any, column: Column) -> NDArray[np.bool_]:
+    """For each value of a column. The NaN of a vector of the wrong length are faults."""
+    if not column.length:
+        return np.ones(len(cells), bool)
+    fits = is_true(cells.is_null()) | (vector_lengths(cells) == column.length)
+    return np.broadcast_to(fits[:, None], (len(cells), column.length))
 
 
 class ArrowTable:
@@ -207,7 +214,9 @@ class ArrowTable:
         for cells, share in self._batches(names or [self.columns[0].name], size, **options):
             yield partial(self._convert, cells, request), share
 
-    def _convert(self, cells: Any, request: Request) -> Batch:
+    def _convert(self, cells: Any, request: Request, unread: Sequence[int] = ()) -> Batch:
+        """The `unread` rows are bad, and hold nulls."""
+
         def read(index: int) -> Any:
             if (name := self.columns[index].name) in self.constants:
                 return pa.repeat(self.constants[name], len(cells))
@@ -218,10 +227,14 @@ class ArrowTable:
         values = table.side_by_side(
             [to_vectors(a, c.length) if c.length else to_numbers(a) for a, c in columns]
         )
-        good = table.good_rows(values)
+        is_accepted = table.accepted(
+            values, request, lambda: table.side_by_side(list(starmap(may_be_missing, columns)))
+        )
+        is_accepted[list(unread)] = False
+        good = table.good_rows(is_accepted)
         if not (request.skip_bad or good.all()):
-            row = int(good.argmin())
-            for array, column in columns:
-                if problem := cell_fault(array.slice(row, 1), column):
-                    raise BadRowError(f", column {column.name!r}: {problem}.", row)
+            row, place = np.argwhere(~is_accepted)[0].tolist()
+            array, column = [pair for pair in columns for _ in pair[1].features][place]
+            problem = cell_fault(array.slice(row, 1), column, values[row, place])
+            raise BadRowError(f", column {column.name!r}: {problem}.", row)
         return Batch(values, good, list(map(read, request.ids)))

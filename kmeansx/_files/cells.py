@@ -1,5 +1,6 @@
 """Arrow arrays of text, as numbers."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kmeansx._files.arrow import from_numbers, is_true, rows_of, to_numbers
-from kmeansx._files.numbers import BOOLEANS, NEGATIVES, PATTERNS, Style
+from kmeansx._files.numbers import BOOLEANS, MISSING, NEGATIVES, PATTERNS, Style
 from kmeansx._typing import Doubles
 
 #: Marks the bytes that no plain number has.
@@ -17,6 +18,13 @@ IS_ODD = bytes(byte not in b"0123456789.eE+-" for byte in range(256))
 
 def matching(cells: Any, pattern: str) -> Any:
     return is_true(pc.match_substring_regex(cells, pattern))
+
+
+def are_missing(cells: Any) -> Any:
+    words = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    return is_true(cells.is_null()) | matching(
+        words, f"^({'|'.join(map(re.escape, MISSING))})$"
+    )
 
 
 def cast(cells: Any) -> Doubles:

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from kmeansx._files.folders import expand
 from kmeansx._files.formats import find_format
 from kmeansx._files.layout import Dialect
@@ -40,6 +42,14 @@ class Files:
         Whether double quotes enclose cells, or are plain text; found from the text by default.
     encoding : str, default="utf-8"
         The encoding of text files.
+    impute : bool, default=False
+        Fill each missing value with its column's mean. The fitted model keeps the means as
+        ``fill_values_``, and from then on fills any rows that it is given.
+    skip_bad : bool, default=False
+        Pass over rows with a bad or missing value, in place of an error. They get the label
+        -1, and NaN for distances.
+    weight : str, default=None
+        The column that says how many times each row counts, in place of ``sample_weight``.
 
     Examples
     --------
@@ -61,6 +71,9 @@ class Files:
         header: bool | None = None,
         quotes: bool | None = None,
         encoding: str = "utf-8",
+        impute: bool = False,
+        skip_bad: bool = False,
+        weight: str | None = None,
     ) -> None:
         if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n'):
             raise ValueError(f"The delimiter must be one ASCII character, not {delimiter!r}.")
@@ -68,6 +81,14 @@ class Files:
             raise ValueError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
         if header not in (None, True, False) or type(header) is int:  # as pandas counts rows
             raise ValueError(f"header must be True, False or None, not {header!r}.")
+        if not isinstance(impute, bool | np.bool_):
+            raise ValueError(
+                f"impute must be True or False, not {impute!r}. It fills in means."
+            )
+        if not isinstance(weight, str | None):
+            raise ValueError(
+                f"weight must be the name of a column, not {type(weight).__name__}."
+            )
         try:
             "".encode(encoding)
         except LookupError:
@@ -78,13 +99,15 @@ class Files:
         self.columns = [columns] if isinstance(columns, str) else columns
         self.exclude = [exclude] if isinstance(exclude, str) else exclude
         self.dialect = Dialect(delimiter, decimal, header, codecs.lookup(encoding).name, quotes)
+        self.impute, self.skip_bad, self.weight = impute, skip_bad, weight
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"dialect": tuple(self.dialect)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """In 0.1.0, the tables that had been opened were stored too."""
-        vars(self).update({"passed_over": []} | state, dialect=Dialect(*state["dialect"]))
+        defaults = {"passed_over": [], "impute": False, "skip_bad": False, "weight": None}
+        vars(self).update(defaults | state, dialect=Dialect(*state["dialect"]))
         vars(self).pop("tables", None)
 
 

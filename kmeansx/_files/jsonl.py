@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
@@ -59,7 +59,9 @@ class JsonTable(ArrowTable):
             ]:
                 yield lines, share
 
-    def _convert(self, cells: list[bytes], request: Request) -> Batch:
+    def _convert(
+        self, cells: list[bytes], request: Request, unread: Sequence[int] = ()
+    ) -> Batch:
         """Numbers are parsed as floats: any of them may have a fraction further down."""
         types = {self.columns[index].name: self.types[index] for index in request.ids}
         for index in request.columns:
@@ -75,7 +77,7 @@ class JsonTable(ArrowTable):
         faults: dict[int, str] = {}
         parts = pa.concat_tables(parse(cells, 0, pa.schema(types), faults)).combine_chunks()
         try:
-            return super()._convert(parts.to_batches()[0], request)
+            return super()._convert(parts.to_batches()[0], request, [*unread, *faults])
         except BadRowError as error:
             row = error.args[1]
             raise BadRowError(f": {faults[row]}", row) if row in faults else error from None

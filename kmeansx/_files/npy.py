@@ -64,9 +64,10 @@ class NpyTable:
         values = np.array(picked, request.dtype, order="C")
         ids = [self._ids(part, index) for index in request.ids]
         release(part)
-        good = table.good_rows(values)
+        cells = table.accepted(values, request, lambda: True)
+        good = table.good_rows(cells)
         if not (request.skip_bad or good.all()):
-            row, place = np.argwhere(~table.usable(values))[0]
+            row, place = np.argwhere(~cells)[0].tolist()
             raise BadRowError(
                 f", column {request.columns[place] + 1}: {table.fault(values[row, place])}.",
                 row,

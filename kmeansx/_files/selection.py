@@ -1,6 +1,7 @@
 """The chosen columns of one or more tables, as a single run of rows."""
 
-from collections import deque
+import copy
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -12,7 +13,7 @@ from kmeansx import _core
 from kmeansx._environment import default_environment
 from kmeansx._files import columns as choice
 from kmeansx._files.columns import features_of, locate
-from kmeansx._files.table import BadRowError, Batch, Request, Table, listed
+from kmeansx._files.table import BadRowError, Batch, Column, Request, Table, listed, name_key
 from kmeansx._typing import CORE_DTYPES, Tick
 
 #: Each holds a few batches in memory.
@@ -29,9 +30,16 @@ class Selection:
         exclude: Sequence[str] = (),
         ids: Sequence[str] = (),
         expected: Sequence[str] | int | None = None,
+        *,
+        weight: str | None = None,
+        skip_bad: bool = False,
+        keep_missing: bool = False,
     ) -> None:
         """`expected` has a fitted model's features: their names in order, or their number."""
         self.tables, self.ids = tables, list(dict.fromkeys(ids))
+        self.weight = [] if weight is None else [weight]
+        self.skip_bad, self.keep_missing = skip_bad, keep_missing
+        exclude = [*exclude, *self.weight]
         features = None if isinstance(expected, int) else expected
         width = len(expected) if isinstance(expected, Sequence) else expected
         #: The reason for each column that is left out without being asked.
@@ -52,7 +60,10 @@ class Selection:
         #: None if the files have no names of their own.
         self.names = self.features if tables[0].has_names else None
         for table, own in zip(tables, chosen, strict=True):
-            for name, _, why, *_ in (column for column in own if column.dtype is None):
+            weights = [table.columns[index] for index in locate(table, self.weight)]
+            if any(column.length for column in weights):
+                raise ValueError(f"{table.path}: column {weight!r} has vectors, not weights.")
+            for name, _, why, *_ in (c for c in own + weights if c.dtype is None):
                 raise ValueError(
                     f"{table.path}: column {name!r} cannot be read as numbers ({why})."
                 )
@@ -65,7 +76,8 @@ class Selection:
                 )
         dtypes: set[Any] = {column.dtype for own in chosen for column in own}
         dtype = np.result_type(*dtypes).newbyteorder("=")
-        self.dtype = dtype if dtype in CORE_DTYPES else CORE_DTYPES[0]
+        kept = CORE_DTYPES[:2] if keep_missing else CORE_DTYPES  # the others cannot hold a mean
+        self.dtype = dtype if dtype in kept else CORE_DTYPES[0]
         self.id_types = [common_type(tables, name) for name in self.ids]
 
     def _choose(
@@ -91,20 +103,44 @@ class Selection:
             raise ValueError(f"{first.path} has no columns of numbers, only {listed(found)}.")
         return names
 
-    def request(self, number: int, skip_bad: bool) -> Request:
-        """What to read from one of the tables."""
-        table, places = self.tables[number], self.places[number]
-        empty = [j for j, c in enumerate(table.columns) if self.left_out.get(c.name) == "empty"]
-        return Request(places, self.dtype, locate(table, self.ids), empty, skip_bad)
+    def other_columns(self, number: int, exclude: Sequence[str]) -> list[Column]:
+        """Those of one table that are neither clustered nor excluded, and hold plain values."""
+        table, places = self.tables[number], set(self.places[number])
+        counts = Counter(name_key(column.name) for column in table.columns)
+        counts.update(map(name_key, exclude))
+        return [
+            column
+            for index, column in enumerate(table.columns)
+            if index not in places
+            and counts[name_key(column.name)] == 1
+            and column.length is None
+            if not table.id_type(index).num_fields
+        ]
 
-    def batches(self, skip_bad: bool = False, tick: Tick | None = None) -> Iterator[Batch]:
+    def of_table(self, number: int, ids: Sequence[str]) -> Selection:
+        """The same columns of one table, with other ids. A bad id skips its row."""
+        part = copy.copy(self)
+        part.tables, part.places = [self.tables[number]], [self.places[number]]
+        part.ids, part.id_types = list(ids), [common_type(part.tables, name) for name in ids]
+        part.skip_bad = True
+        return part
+
+    def request(self, number: int) -> Request:
+        """What to read from one of the tables."""
+        table = self.tables[number]
+        places = [*self.places[number], *locate(table, self.weight)]
+        empty = [j for j, c in enumerate(table.columns) if self.left_out.get(c.name) == "empty"]
+        rules = self.skip_bad, self.keep_missing, bool(self.weight)
+        return Request(places, self.dtype, locate(table, self.ids), empty, *rules)
+
+    def batches(self, tick: Tick | None = None) -> Iterator[Batch]:
         """Raises BadRowError at the first bad row, unless those are to be skipped."""
         sizes = [table.path.stat().st_size if tick else 0 for table in self.tables]
         total, done = sum(sizes), 0
         for number, (table, size) in enumerate(zip(self.tables, sizes, strict=True)):
             n_rows = 0
             try:
-                for batch, share in self._read(table, self.request(number, skip_bad)):
+                for batch, share in self._read(table, self.request(number)):
                     n_rows += len(batch.good)
                     yield batch
                     if tick:
@@ -119,7 +155,7 @@ class Selection:
         waiting: deque[tuple[Future[Batch], float]] = deque()
         with closing(table.jobs(request)) as jobs, ThreadPoolExecutor(n_readers) as pool:
             for job, share in jobs:
-                waiting.append((pool.submit(run, job, self.dtype, self.id_types), share))
+                waiting.append((pool.submit(run, job, request, self.id_types), share))
                 if len(waiting) > n_readers:
                     future, share = waiting.popleft()
                     yield future.result(), share
@@ -128,12 +164,16 @@ class Selection:
 
 
 @default_environment
-def run(job: Callable[[], Batch], dtype: np.dtype[Any], id_types: Sequence[Any]) -> Batch:
+def run(job: Callable[[], Batch], request: Request, id_types: Sequence[Any]) -> Batch:
     """A job's batch, with its good rows alone, and in the types that all tables share."""
-    values, good, ids, n_empty = job()
-    values = (values if good.all() else values[good]).astype(dtype, copy=False)
+    values, good, ids, n_empty, weights, _ = job()
+    values = values if good.all() else values[good]
+    if request.has_weights:
+        values, weights = values[:, :-1], values[:, -1].astype(np.float64)
+    values = np.ascontiguousarray(values, request.dtype)
     ids = [as_type(column, kind) for column, kind in zip(ids, id_types, strict=True)]
-    return Batch(values, good, ids, n_empty)
+    n_missing = int(np.isnan(values).sum()) if request.keep_missing else 0
+    return Batch(values, good, ids, n_empty, weights, n_missing)
 
 
 def as_type(ids: Any, kind: Any) -> Any:

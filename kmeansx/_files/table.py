@@ -46,6 +46,8 @@ class Request(NamedTuple):
     ids: Sequence[int] = ()
     assumed_empty: Sequence[int] = ()  # left out on the evidence of the first rows
     skip_bad: bool = True  # or else raise BadRowError
+    keep_missing: bool = False  # as NaN, in rows that count as good
+    has_weights: bool = False  # in the last of the columns
 
 
 class Batch(NamedTuple):
@@ -53,6 +55,8 @@ class Batch(NamedTuple):
     good: NDArray[np.bool_]  # for all rows
     ids: Sequence[Any] = ()  # Arrow arrays, for all rows
     n_empty: int = 0  # rows without any value, which were passed over
+    weights: Any = None  # of the good rows
+    n_missing: int = 0  # values that were kept as NaN
 
 
 #: Calls that any thread may make, each with the share of the file that is read with it.
@@ -98,20 +102,34 @@ def usable(values: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(np.isfinite(values))
 
 
-def good_rows(values: NDArray[Any]) -> NDArray[np.bool_]:
+def accepted(
+    values: NDArray[Any], request: Request, find_missing: Callable[[], Any]
+) -> NDArray[np.bool_]:
+    """Which values leave their row good. `find_missing` tells which NaN stand for no value."""
     cells = usable(values)
-    return np.ones(len(values), bool) if cells.all() else np.asarray(cells.all(axis=1))
+    if request.keep_missing and not cells.all():
+        cells |= np.isnan(values) & find_missing()
+    if request.has_weights:
+        cells[:, -1] &= values[:, -1] >= 0
+    return cells
+
+
+def good_rows(cells: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return np.ones(len(cells), bool) if cells.all() else np.asarray(cells.all(axis=1))
 
 
 def not_empty(path: Path, name: str) -> ValueError:
     return ValueError(
-        f"{path}: column {name!r} is empty from row 1 on, but has numbers further down. Fill "
-        f"it, or leave it out: Files(..., exclude=[{name!r}])."
+        f"{path}: column {name!r} is empty from row 1 on, but has numbers further down. Leave "
+        f"it out: Files(..., exclude=[{name!r}]). Or name it among the columns, and fill it: "
+        "Files(..., impute=True)."
     )
 
 
 def fault(value: float) -> str:
-    """What is wrong with a number that is not usable."""
+    """What is wrong with a number that is not accepted."""
+    if -_core.MAX_VALUE <= float(value) < 0:
+        return f"the weight {value:g} is negative"
     if np.isfinite(value):
         return f"{value:g} is beyond {_core.MAX_VALUE:g}, where squares overflow"
     return "the value is NaN" if np.isnan(value) else "the value is infinite"

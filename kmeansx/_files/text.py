@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from kmeansx._files import table
 from kmeansx._files.arrow import add_partitions, is_true, rows_of
-from kmeansx._files.cells import booleans_as_digits, matching, read_numbers
+from kmeansx._files.cells import are_missing, booleans_as_digits, matching, read_numbers
 from kmeansx._files.formats import UNDECODED, not_decoded, read_head, read_pieces
 from kmeansx._files.layout import Dialect, Layout, find_layout, is_comment
 from kmeansx._files.numbers import Style
@@ -84,17 +84,23 @@ class TextTable:
             booleans_as_digits(columns[j]) if self.columns[j].unfit == "boolean" else columns[j]
             for j in request.columns
         ]
-        values = read_numbers(pa.concat_arrays(chosen), self.style)
-        values = values.reshape(len(chosen), len(cells)).T.copy()
+        joined, shape = pa.concat_arrays(chosen), (len(chosen), len(cells))
+        values = read_numbers(joined, self.style).reshape(shape).T.copy()
         problems = {row: p for row, own in misfits.items() if (p := self._width_fault(own))}
         values[list(problems)] = np.nan
-        good = table.good_rows(values)
+        is_row, is_empty = self._find_rows(
+            cells, misfits, table.good_rows(table.usable(values))
+        )
+        is_accepted = table.accepted(
+            values, request, lambda: are_missing(joined).reshape(shape).T
+        )
+        good = table.good_rows(is_accepted) & (~is_empty | (self.width == 1))
+        good[list(problems)] = False
 
-        is_row, is_empty = self._find_rows(cells, misfits, good)
-        filled = np.flatnonzero(is_row & ~is_empty)
-        if is_last and len(filled) and self._is_total(cells, filled[-1]):
-            problems[filled[-1]] = "it looks like a row of totals"
-            good[filled[-1]], values[filled[-1]] = False, np.nan
+        for row in np.flatnonzero(is_row & ~is_empty)[-1:].tolist() if is_last else ():
+            if self._is_total(cells, row):
+                problems[row] = "it looks like a row of totals"
+                good[row], values[row] = False, np.nan
         for index in request.assumed_empty:
             found = read_numbers(rows_of(columns[index], is_row).unique(), self.style)
             if not np.isnan(found).all():
@@ -104,7 +110,7 @@ class TextTable:
             row = int((is_kept & ~good).argmax())
             problem = f": {problems[row]}" if row in problems else ""
             if not problem:
-                place = int(table.usable(values[row]).argmin())
+                place = int(is_accepted[row].argmin())
                 column = request.columns[place]
                 problem = cell_fault(columns[column][row].as_py() or "", values[row, place])
                 problem = f", column {self.columns[column].name!r}: {problem}"

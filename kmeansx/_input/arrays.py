@@ -1,6 +1,6 @@
 """Rows, weights and centers, as the engine reads them. The core checks the values of X."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from typing import Any
@@ -10,14 +10,16 @@ import numpy as np
 from kmeansx import _core
 from kmeansx._engine.rows import Rows
 from kmeansx._environment import default_environment
+from kmeansx._files.table import Batch
 from kmeansx._input import frames
-from kmeansx._input.reading import is_files
+from kmeansx._input.reading import refuse_files
 from kmeansx._input.sparse import check_array, issparse, to_csr
 from kmeansx._input.tensors import is_tensor, viewed
 from kmeansx._typing import CORE_DTYPES, Data, Doubles, Matrix
 
 #: The screen's error bounds hold up to this width.
 MAX_DENSE_COLUMNS = 2**22
+NO_WEIGHT = "Sample weights must contain at least one non-zero number."
 
 
 def refuse_masked(values: Data, name: str) -> None:
@@ -49,12 +51,9 @@ def to_matrix(X: Data, estimator: str | None = None) -> Matrix:
         if frames.has_one_float_dtype(X):
             return to_matrix(X.to_numpy(), estimator)
         refuse_masked(X, "X")
+        refuse_files(X)
         if isinstance(X, np.ndarray):
             check_width(X)
-        elif is_files(X):
-            raise TypeError(
-                "X is a path, but this call reads no files. Pass the rows themselves."
-            )
         elif places := frames.vector_columns(X):
             return frames.read_vectors(X, places)
         X = convert(X, estimator)
@@ -117,8 +116,25 @@ def to_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
     if weights.shape != (n_samples,):
         raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_samples,)}!")
     if not weights.any():
-        raise ValueError("Sample weights must contain at least one non-zero number.")
+        raise ValueError(NO_WEIGHT)
     return weights
+
+
+def with_weights(batches: Iterable[Batch], sample_weight: Any) -> Iterator[Batch]:
+    """`sample_weight` is for all rows, the skipped ones too."""
+    if sample_weight is None:
+        yield from batches
+        return
+    is_per_row, n_rows = np.ndim(sample_weight := viewed(sample_weight, "sample_weight")), 0
+    weights: Any = to_weights(sample_weight, len(sample_weight) if is_per_row else 1)
+    for batch in batches:
+        if batch.weights is not None:
+            raise ValueError("The weights are given twice: as sample_weight, and as a column.")
+        own = weights[n_rows : n_rows + len(batch.good)] if is_per_row else weights
+        n_rows += len(batch.good)
+        yield batch._replace(weights=np.resize(own, len(batch.good))[batch.good])
+    if is_per_row:
+        to_weights(weights, n_rows)  # only now is their number known
 
 
 def check_size(values: Matrix, name: str, columns: Sequence[Any] = ()) -> None:

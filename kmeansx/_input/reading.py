@@ -19,6 +19,8 @@ from kmeansx._progress import ticking
 from kmeansx._typing import Data
 from kmeansx._warnings import warn
 
+NO_GOOD_ROW = "There is no row in which every column has a number."
+
 
 def is_files(X: Data) -> bool:
     if type(X) is np.ndarray:
@@ -27,6 +29,11 @@ def is_files(X: Data) -> bool:
         return bool(DATA_NAME.search(X[0]) or (X[0].isprintable() and any(glob.iglob(X[0]))))  # noqa: PTH207
     first = X[0] if isinstance(X, list | tuple) and X else X
     return isinstance(first, str | os.PathLike | Files)
+
+
+def refuse_files(X: Data) -> None:
+    if is_files(X):
+        raise TypeError("X is a path, but this call reads no files. Pass the rows themselves.")
 
 
 def to_files(X: Data) -> Files:
@@ -43,23 +50,40 @@ def warn_of_left_out(reasons: Mapping[str, str]) -> None:
 
 
 def select(
-    files: Files, expected: Sequence[str] | int | None = None, ids: Sequence[str] = ()
+    files: Files,
+    expected: Sequence[str] | int | None = None,
+    ids: Sequence[str] = (),
+    impute: bool = False,
 ) -> Selection:
     """`expected` has a fitted model's features: their names, or else their number."""
     tables = open_tables(files, expected if isinstance(expected, Sequence) else ())
-    return Selection(tables, files.columns, files.exclude, ids, expected)
+    return Selection(
+        *(tables, files.columns, files.exclude, ids, expected),
+        weight=files.weight,
+        skip_bad=files.skip_bad,
+        keep_missing=impute or files.impute,
+    )
 
 
-def read(selection: Selection, progress: bool, skip_bad: bool = False) -> Iterator[Batch]:
+def read(selection: Selection, progress: bool) -> Iterator[Batch]:
     with ticking("Reading", progress) as tick:
-        yield from selection.batches(skip_bad, tick)
+        yield from selection.batches(tick)
+
+
+def with_gaps(values: NDArray[Any], good: NDArray[np.bool_], gap: float) -> NDArray[Any]:
+    """For all rows, given those of the good ones."""
+    if len(values) == len(good):
+        return values
+    filled = np.full((len(good), *values.shape[1:]), gap, values.dtype)
+    filled[good] = values
+    return filled
 
 
 def warn_of_empty_rows(batches: Iterable[Batch]) -> Iterator[Batch]:
     n_empty = 0
     for batch in batches:
         n_empty += batch.n_empty
-        if len(batch.values):
+        if len(batch.good):
             yield batch
     if n_empty:
         warn(f"Empty rows are passed over, and get no label. The files have {n_empty:,}.")
@@ -77,7 +101,7 @@ def gather(parts: Iterable[NDArray[Any]], budget: Budget) -> NDArray[Any]:
             spool = Spool(n_rows * part.shape[1] * part.itemsize, budget.folder)
         spool.append(part)
     if spool is None or not spool.n_rows:
-        raise ValueError("There is no row in which every column has a number.")
+        raise ValueError(NO_GOOD_ROW)
     return spool.finish().view(np.memmap)
 
 
@@ -89,5 +113,5 @@ def to_array(selection: Selection, batches: Iterable[Batch], budget: Budget) -> 
         if array.flags.c_contiguous and array.dtype == selection.dtype:
             if sum(len(batch.values) for batch in batches) == len(array):
                 return array
-            batches = selection.batches(skip_bad=True)
+            batches = selection.batches()
     return gather((batch.values for batch in batches), budget)

@@ -37,4 +37,4 @@ def fit_bisecting(dataset: Dataset, settings: Settings) -> Fit:
     tree, centers, labels, n_used = grow(rows, k, bisect, by_size)
     warn_of_unused_clusters(n_used, k)
     model = dataset.model(centers.astype(rows.dtype, copy=False), settings, tree)
-    return Fit(model, labels, rows.inertia(centers, labels))
+    return Fit(model, dataset.labels(model, labels), rows.inertia(centers, labels))

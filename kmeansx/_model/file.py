@@ -40,9 +40,10 @@ REQUIRED = {
 }
 OPTIONAL = [
     *("labels_", "inertia_", "n_iter_", "feature_names_in_"),
-    *("offset_", "scale_", "prices_"),
+    *("offset_", "scale_", "fill_values_", "prices_", "_leaf_labels"),
 ]
 LIMITS = "size_min", "size_max"
+SINCE_VERSION_3 = *LIMITS, "prices_", "fill_values_", "_leaf_labels"
 #: What NumPy, zipfile and json raise for bytes that are not what they should be.
 DAMAGE = (
     *(ValueError, LookupError, TypeError, AttributeError, EOFError, OSError, RuntimeError),
@@ -59,12 +60,12 @@ def plain(value: Any) -> Any:
     return float(value) if isinstance(value, Fraction) else np.asarray(value).tolist()
 
 
-def lowest_version(name: str, parameters: dict[str, Any], state: State) -> int:
-    """Version 3 has size limits. Version 2 has "fast", and a metric for each estimator."""
-    if "prices_" in state or parameters.keys() & LIMITS:
+def lowest_version(name: str, state: State) -> int:
+    """The first in which a reader gets this model right."""
+    if any(state.get(key) is not None for key in SINCE_VERSION_3):
         return 3
-    has_new_metric = name != "KMeans" and parameters["metric"] != "euclidean"
-    return 2 if has_new_metric or parameters.get("algorithm") == "fast" else 1
+    has_new_metric = name != "KMeans" and state.get("metric") == "cosine"
+    return 2 if has_new_metric or state.get("algorithm") == "fast" else 1
 
 
 def names_metric(name: str, version: int) -> bool:
@@ -72,7 +73,9 @@ def names_metric(name: str, version: int) -> bool:
 
 
 def to_entries(name: str, state: State, labels: bool) -> dict[str, Any]:
-    state = {key: value for key, value in state.items() if value is not None or key[-1] != "_"}
+    state = {
+        key: value for key, value in state.items() if value is not None or key not in OPTIONAL
+    }
     arrays, attributes = {}, {}
     given = to_model(state).centers
     centers: Any = to_centers(given, "cluster_centers_").astype(output_dtype(given), copy=False)
@@ -90,7 +93,7 @@ def to_entries(name: str, state: State, labels: bool) -> dict[str, Any]:
         del parameters["init"]
     if not isinstance(parameters["random_state"], int | np.integer):
         parameters["random_state"] = None
-    version = lowest_version(name, parameters, state)
+    version = lowest_version(name, state)
     if not names_metric(name, version):
         del parameters["metric"]
 

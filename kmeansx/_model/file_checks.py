@@ -52,6 +52,8 @@ def check_state(state: dict[str, Any]) -> None:
         require("offset_" in state and "scale_" in state, "offset_ and scale_ go together")
         numbers(state, "offset_", "fiu", d)
         require(numbers(state, "scale_", "fiu", d).min() > 0, "scale_ is not positive")
+    if "fill_values_" in state:
+        check_points(state, "fill_values_", "fiu", d)
     if "prices_" in state:
         numbers(state, "prices_", "fiu", len(state["cluster_centers_"]))
     if "_split_places" in state:
@@ -59,6 +61,11 @@ def check_state(state: dict[str, Any]) -> None:
         are_leaves = (places >= 0) & (places <= np.arange(len(places)))
         require(are_leaves.all(), "_split_places names a leaf that is not there")
         check_points(state, "_split_centers", "f", len(places), 2, d)
+    if "_leaf_labels" in state:
+        require("_split_places" in state, "_leaf_labels has no tree")
+        labels = numbers(state, "_leaf_labels", "i", len(state["_split_places"]) + 1)
+        is_order = (np.sort(labels) == np.arange(len(labels))).all()
+        require(is_order, "_leaf_labels does not number the leaves")
     if "_means" in state:
         check_points(state, "_means", "f", None, d)
         counts = numbers(state, "_counts", "f", len(state["_means"]))

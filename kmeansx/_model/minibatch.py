@@ -52,7 +52,7 @@ def fit_minibatch(dataset: Dataset, settings: Settings) -> Fit:
 
     state = {"_batch_size": batch_size, "_stream": None, "n_steps_": step.number}
     fit = publish(dataset, settings, rows, means, state)
-    warn_of_unused(rows, means.centers, fit.labels)
+    warn_of_unused(rows, means.centers, fit.labels if dataset.good is None else None)
     if not settings.compute_labels:
         fit = fit._replace(inertia=step.smoothed * minibatch.total_weight(rows))
     return fit._replace(n_iter=-(-step.number * batch_size // n))
@@ -97,7 +97,8 @@ def publish(
     if not settings.compute_labels:
         return Fit(model, None, None, state=state)
     labels = rows.nearest(means.centers)
-    return Fit(model, labels, rows.inertia(means.centers, labels), state=state)
+    inertia = rows.inertia(means.centers, labels)
+    return Fit(model, dataset.labels(model, labels), inertia, state=state)
 
 
 def resume(model: Model, width: int, state: Mapping[str, Any]) -> RunningMeans:

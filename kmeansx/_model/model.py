@@ -6,14 +6,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kmeansx._engine.bisecting import Tree
 from kmeansx._engine.rows import Rows, neighbors_of_one, roots
 from kmeansx._engine.scratch import MAX_BLOCK_BYTES, Budget, Spool, block_rows, slices
 from kmeansx._environment import default_environment
 from kmeansx._extras import is_installed
+from kmeansx._files.files import Files
+from kmeansx._files.selection import Selection
+from kmeansx._files.table import Batch
 from kmeansx._input import budget, frames, reading
-from kmeansx._input.arrays import naming_bad_values, to_matrix, to_weights
+from kmeansx._input.arrays import naming_bad_values, to_matrix, to_weights, with_weights
 from kmeansx._input.centers import (
     output_dtype,
     sq_dists_of_one,
@@ -22,8 +26,7 @@ from kmeansx._input.centers import (
 )
 from kmeansx._input.parameters import check_neighbor_count
 from kmeansx._input.shuffles import check_lined_up
-from kmeansx._input.tensors import viewed
-from kmeansx._model.scaling import Scaling
+from kmeansx._model.preparation import NO_PREPARATION, Preparation, Scaling
 from kmeansx._typing import Data, Doubles, Floating, Labels, Matrix
 
 
@@ -43,7 +46,7 @@ class Resources(NamedTuple):
 
 DEFAULT_RESOURCES = Resources()
 #: The attributes that hold them.
-SCALING, TREE = ("offset_", "scale_"), ("_split_places", "_split_centers")
+SCALING, TREE = ("offset_", "scale_"), ("_split_places", "_split_centers", "_leaf_labels")
 #: What each of a row's nearest centers takes: its number, and its distance.
 NEIGHBOR_BYTES = 12
 
@@ -53,10 +56,20 @@ def has_scaling(attributes: Mapping[str, Any]) -> bool:
     return "scale_" in attributes and "offset_" in attributes
 
 
+def all_rows(batch: Batch) -> Matrix:
+    """A row of ones stands in for each that is skipped."""
+    return reading.with_gaps(batch.values, batch.good, 1)
+
+
+def blanked[T: NDArray[Any]](results: T, good: NDArray[np.bool_]) -> T:
+    results[~good] = np.nan if results.dtype.kind == "f" else -1
+    return results
+
+
 class Model(NamedTuple):
     centers: Any  # in scaled units. Users may set them in any form, so each use checks them
     metric: str = "euclidean"
-    scaling: Scaling | None = None
+    preparation: Preparation = NO_PREPARATION
     names: Sequence[str] | None = None
     tree: Tree | None = None  # if there is one, `predict` walks it
     prices: Any = None  # of size limits, which `predict` takes off the squared distances
@@ -69,8 +82,11 @@ class Model(NamedTuple):
             centers = centers[list(names)]
         get = attributes.__getitem__
         scaling = Scaling(*map(get, SCALING)) if has_scaling(attributes) else None
-        tree = Tree(*map(get, TREE)) if "_split_places" in attributes else None
-        return cls(centers, metric, scaling, names, tree, attributes.get("prices_"))
+        preparation = Preparation(attributes.get("fill_values_"), scaling)
+        tree = None
+        if "_split_places" in attributes:
+            tree = Tree(*(attributes[name] for name in TREE if name in attributes))
+        return cls(centers, metric, preparation, names, tree, attributes.get("prices_"))
 
     def attributes(self) -> dict[str, Any]:
         """The inverse of `of`, with None for what it lacks. The metric is a parameter."""
@@ -79,7 +95,8 @@ class Model(NamedTuple):
             "n_features_in_": np.shape(self.centers)[-1],
             "feature_names_in_": None if self.names is None else np.array(self.names, object),
             "prices_": self.prices,
-            **dict(zip(SCALING, self.scaling or (), strict=False)),
+            "fill_values_": self.preparation.fill_values,
+            **dict(zip(SCALING, self.preparation.scaling or (), strict=False)),
             **dict(zip(TREE, self.tree or (), strict=False)),
         }
 
@@ -93,7 +110,7 @@ class Model(NamedTuple):
         if (parts := self._parts(X, resources)) is not None:
             [spool] = resources.spools(1)
             for part in parts:
-                spool.append(self.predict(part))
+                spool.append(blanked(self.predict(all_rows(part)), part.good))
             return np.asarray(spool.finish())
         matrix = self.prepare(X)
         is_simple = self.metric == "euclidean" and not self.tree and self.prices is None
@@ -125,7 +142,7 @@ class Model(NamedTuple):
     @default_environment
     def transform(self, X: Data, resources: Resources = DEFAULT_RESOURCES) -> Floating:
         if (parts := self._parts(X, resources)) is not None:
-            return np.concatenate(list(map(self.transform, parts)))
+            return np.concatenate([blanked(self.transform(all_rows(p)), p.good) for p in parts])
         matrix = self.prepare(X)
         centers, dtype = self.checked_centers(matrix.shape[1]), self._distance_dtype(matrix)
         with naming_bad_values(matrix, frames.column_names(X)):
@@ -136,7 +153,11 @@ class Model(NamedTuple):
         self, X: Data, sample_weight: Any = None, resources: Resources = DEFAULT_RESOURCES
     ) -> float:
         if (parts := self._parts(X, resources)) is not None:
-            return math.fsum(self._scores(parts, viewed(sample_weight, "sample_weight")))
+            return math.fsum(
+                self.score(part.values, part.weights)
+                for part in with_weights(parts, sample_weight)
+                if len(part.values) and (part.weights is None or part.weights.any())
+            )
         check_lined_up(X, sample_weight, "sample_weight")
         matrix = self.prepare(X)
         centers = self.checked_centers(matrix.shape[1])
@@ -155,12 +176,20 @@ class Model(NamedTuple):
         return roots(rows.sq_dists(self.checked_centers(X.shape[1]), labels), dtype)
 
     def prepare(self, X: Data) -> Matrix:
-        """All rows at once, in the units of the centers."""
-        if reading.is_files(X):
-            X = np.concatenate(list(self._read(X, progress=False)))
+        """Rows in memory, in the units of the centers."""
         places = frames.vector_columns(X)
         matrix = frames.read_vectors(X, places, self.features) if places else to_matrix(X)
-        return self.scaling.apply(matrix) if self.scaling else matrix
+        return self.preparation.apply(matrix)
+
+    def select(self, files: Files, ids: Sequence[str] = ()) -> Selection:
+        """Its own columns of the files."""
+        can_fill = self.preparation.fill_values is not None
+        if files.impute and not can_fill:
+            raise ValueError(
+                "This model has no means to fill missing values with. Fit it with "
+                "Files(..., impute=True), or pass over such rows: Files(..., skip_bad=True)."
+            )
+        return reading.select(files, self.features, ids, can_fill)
 
     def checked_centers(self, width: int | None = None) -> Doubles:
         """As the engine takes them, for rows of this width."""
@@ -185,39 +214,30 @@ class Model(NamedTuple):
         return output_dtype(self.centers) if matrix.dtype == np.float32 else np.float64
 
     def _nearest_in_parts(
-        self, parts: Iterator[Matrix], n: int, resources: Resources
+        self, parts: Iterator[Batch], n: int, resources: Resources
     ) -> tuple[Floating, Labels]:
         check_neighbor_count(n, len(self.checked_centers()))
         room = min(budget.fixed_bytes(resources.memory) // 4, MAX_BLOCK_BYTES)
         size = 1 + room // (NEIGHBOR_BYTES * int(n))  # results may be far wider than rows
         distances, indices = spools = resources.spools(2)
         for part in parts:
-            for rows in slices(part, size):
+            for rows, good in zip(
+                slices(all_rows(part), size), slices(part.good, size), strict=True
+            ):
                 for spool, found in zip(spools, self.nearest(rows, n), strict=True):
-                    spool.append(found)
+                    spool.append(blanked(found, good))
         return np.asarray(distances.finish()), np.asarray(indices.finish())
 
-    def _parts(self, X: Data, resources: Resources) -> Iterator[Matrix] | None:
+    def _parts(self, X: Data, resources: Resources) -> Iterator[Batch] | None:
         """The rows a part at a time, if they are in files or beyond the budget."""
         if reading.is_files(X):
-            return self._read(X, resources.progress and is_installed("tqdm"))
+            selection = self.select(reading.to_files(X))
+            batches = reading.read(selection, resources.progress and is_installed("tqdm"))
+            return reading.warn_of_empty_rows(batches)
         if budget.is_large(X, resources.memory):
-            return slices(X, block_rows(X, Budget(budget.fixed_bytes(resources.memory))))
+            size = block_rows(X, Budget(budget.fixed_bytes(resources.memory)))
+            return (Batch(rows, np.ones(len(rows), bool)) for rows in slices(X, size))
         return None
-
-    def _read(self, files: Data, progress: bool) -> Iterator[Matrix]:
-        batches = reading.read(reading.select(reading.to_files(files), self.features), progress)
-        return (batch.values for batch in reading.warn_of_empty_rows(batches))
-
-    def _scores(self, parts: Iterator[Matrix], sample_weight: Any) -> Iterator[float]:
-        is_per_row, n_rows = np.ndim(sample_weight) > 0, 0
-        weights: Any = to_weights(sample_weight, len(sample_weight)) if is_per_row else None
-        for part in parts:
-            own = weights[n_rows : n_rows + len(part)] if is_per_row else sample_weight
-            if not is_per_row or (len(own) == len(part) and own.any()):
-                yield self.score(part, own)
-            n_rows += len(part)
-        to_weights(weights, n_rows)  # only now is their number known
 
 
 class Fit(NamedTuple):

@@ -6,6 +6,7 @@ from kmeansx._engine.source import Source
 from kmeansx._input.budget import ORDINARY
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Model
+from kmeansx._model.preparation import NO_PREPARATION
 from kmeansx._model.settings import Settings
 from kmeansx.dask import _lazy
 from kmeansx.dask._inputs import open_source
@@ -40,4 +41,4 @@ class DaskDataset(Dataset):
 
     def labels(self, model: Model, found: Any) -> Any:
         """The run's own would keep its tasks on the cluster."""
-        return _lazy.predict(model._replace(scaling=None), self.X)
+        return _lazy.predict(model._replace(preparation=NO_PREPARATION), self.X)

@@ -7,6 +7,7 @@ shows or saves a figure, or changes a model.
 import kmeansx._drawing  # noqa: F401  (says what to install, if matplotlib is missing)
 from kmeansx.plot._clusters import clusters, regions
 from kmeansx.plot._grids import against_classes, center_images
+from kmeansx.plot._profiles import profiles
 from kmeansx.plot._scores import criteria, elbow, silhouettes
 from kmeansx.plot._steps import animation, steps
 
@@ -17,6 +18,7 @@ __all__ = [
     "clusters",
     "criteria",
     "elbow",
+    "profiles",
     "regions",
     "silhouettes",
     "steps",

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from kmeansx._analysis.clustering import Clustering, Names
+from kmeansx._analysis.samples import pick_rows, stands_for
 from kmeansx._drawing import style
-from kmeansx._engine.rows import Rows
 from kmeansx._typing import Data, Doubles, Indices, Labels
-from kmeansx.plot._view import MAX_ROWS, View, model_of, pick_rows, stands_for
+from kmeansx._words import counted
+from kmeansx.plot._columns import ColumnView
+from kmeansx.plot._view import MAX_ROWS, Page, View, sample_note
 
 #: Regions are drawn as an image with this many pixels a side.
 PIXELS = 700
@@ -22,21 +24,24 @@ def clusters(
     model: Any,
     X: Data,
     *,
+    columns: Sequence[Any] | None = None,
     ax: Axes | None = None,
     feature_names: Sequence[str] | None = None,
     max_rows: int = MAX_ROWS,
 ) -> Axes:
     """Draw the rows of X in the colors of their clusters, with the numbered centers.
 
-    One column is drawn as a strip, and more than two on their first two principal
-    components.
+    Without `columns`, the rows are drawn as the model sees them: one column as a strip, and
+    more than two on their first two principal components.
 
     Parameters
     ----------
-    model : estimator
-        A fitted k-means estimator, from kmeansx or scikit-learn.
-    X : array-like or sparse matrix of shape (n_samples, n_features)
-        The rows.
+    model : estimator or Pipeline
+        A fitted k-means model, ours or scikit-learn's, or a pipeline that ends in one.
+    X : frame, array-like or sparse matrix
+        The rows. A frame may have columns that were not clustered.
+    columns : pair of names or positions, default=None
+        Two columns of X to draw, in their own units.
     ax : Axes, default=None
         Where to draw; by default on a new figure.
     feature_names : list of str, default=None
@@ -57,13 +62,14 @@ def clusters(
     >>> plot.clusters(KMeans(3, random_state=0).fit(X), X).get_title()
     '3 clusters, 150 rows'
     """
-    return draw_clusters(model, X, ax, feature_names, max_rows)[0]
+    return draw_clusters(model, X, columns, ax, feature_names, max_rows)[0]
 
 
 def regions(
     model: Any,
     X: Data,
     *,
+    columns: Sequence[Any] | None = None,
     ax: Axes | None = None,
     feature_names: Sequence[str] | None = None,
     max_rows: int = MAX_ROWS,
@@ -71,15 +77,18 @@ def regions(
     """Draw `clusters` over the regions in which `model` predicts each cluster.
 
     With more than two columns, the regions are those of `predict` where the
-    plane of the principal components cuts them. A row that lies off that plane may
-    appear over another cluster's region.
+    plane of the principal components cuts them. With `columns`, the others are held at
+    those of the most central row. A row that lies off that plane may appear over another
+    cluster's region.
 
     Parameters
     ----------
-    model : estimator
-        A fitted k-means estimator, from kmeansx or scikit-learn.
-    X : array-like or sparse matrix of shape (n_samples, n_features)
-        The rows.
+    model : estimator or Pipeline
+        A fitted k-means model, ours or scikit-learn's, or a pipeline that ends in one.
+    X : frame, array-like or sparse matrix
+        The rows. A frame may have columns that were not clustered.
+    columns : pair of names or positions, default=None
+        Two columns of X to draw, in their own units.
     ax : Axes, default=None
         Where to draw; by default on a new figure.
     feature_names : list of str, default=None
@@ -99,49 +108,50 @@ def regions(
     >>> plot.regions(KMeans(2).fit(X), X, feature_names=["weight"]).get_xlabel()
     'weight'
     """
-    ax, view, styles = draw_clusters(model, X, ax, feature_names, max_rows)
+    ax, view, styles = draw_clusters(model, X, columns, ax, feature_names, max_rows)
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     middles = (np.arange(PIXELS) + 0.5) / PIXELS
     grid = np.meshgrid(left + (right - left) * middles, bottom + (top - bottom) * middles)
-    labels = predict_on_page(model, view, np.dstack(grid).reshape(-1, 2))
-    labels = labels.reshape(PIXELS, PIXELS)
+    labels = view.predict(np.dstack(grid).reshape(-1, 2)).reshape(PIXELS, PIXELS)
 
-    image = (0.75 + 0.25 * style.COLORS)[styles[labels]]
-    image[1:][labels[1:] != labels[:-1]] = 0.35
-    image[:, 1:][labels[:, 1:] != labels[:, :-1]] = 0.35
+    paper = style.paper(ax)
+    image, border = (0.75 * paper + 0.25 * style.COLORS)[styles[labels]], 0.65 - 0.3 * paper
+    image[1:][labels[1:] != labels[:-1]] = border
+    image[:, 1:][labels[:, 1:] != labels[:, :-1]] = border
     extent = left, right, bottom, top
     ax.imshow(image, extent=extent, origin="lower", aspect=ax.get_aspect(), zorder=0)
     return ax
 
 
 def draw_clusters(
-    model: Any, X: Data, ax: Axes | None, feature_names: Sequence[str] | None, max_rows: int
-) -> tuple[Axes, View, Indices]:
-    fitted, labels = model_of(model), np.asarray(model.predict(X))
+    model: Any, X: Data, columns: Names, ax: Axes | None, feature_names: Names, max_rows: int
+) -> tuple[Axes, Page, Indices]:
+    clustering = Clustering.of(model, X, feature_names)
+    labels = clustering.labels
     picked = pick_rows(len(labels), max_rows, labels)
-    view = View(fitted, X, picked, stands_for(picked, labels), feature_names)
-    centers = view.place(fitted.centers)
-    styles = style.assign_styles(centers)
-
+    view: Page
+    if columns is None:
+        view = View(clustering.subset(picked), stands_for(labels[picked], np.bincount(labels)))
+    else:
+        view = ColumnView(model, X, clustering, picked, columns, feature_names)
     ax = style.axes_or_new(ax, view.size(6.4, 4.8))
-    style.draw_rows(ax, view.points, labels[picked], styles)
-    style.draw_centers(ax, centers, styles)
-    view.label(ax)
-    extra = "\n(a larger share of the small clusters)" * (max_rows < len(picked) < len(labels))
-    ax.set_title(f"{style.counted(len(centers), 'cluster')}, {view.note}{extra}")
+    centers = view.place_centers(clustering.model.centers, labels)
+    styles = draw(ax, view, labels[picked], centers, len(labels))
+    if max_rows < len(picked) < len(labels):
+        ax.set_title(f"{ax.get_title()}\n(a larger share of the small clusters)")
     return ax, view, styles
 
 
-def predict_on_page(model: Any, view: View, points: Doubles) -> Labels:
-    fitted = model_of(model)
-    centers = fitted.centers
-    if view.n_features > 2:
-        # From within the plane, only a center's place on it and height above it count.
-        lifted = np.column_stack([view.place(centers), view.heights(centers)])
-        return Rows(np.pad(points, ((0, 0), (0, 1)))).nearest(lifted, fitted.checked_prices())
-    rows = points[:, : view.n_features]
-    if fitted.scaling:
-        rows = fitted.scaling.undo(rows)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        return np.asarray(model.predict(rows.astype(centers.dtype)))
+def draw_sample(sample: Clustering, sizes: Indices, ax: Axes) -> None:
+    """Of clusters that have these sizes."""
+    view = View(sample, stands_for(sample.labels, sizes))
+    draw(ax, view, sample.labels, view.place(sample.model.centers), int(sizes.sum()))
+
+
+def draw(ax: Axes, view: Page, labels: Labels, centers: Doubles, n: int) -> Indices:
+    styles = style.assign_styles(centers)
+    style.draw_rows(ax, view.points, labels, styles)
+    style.draw_centers(ax, centers, styles)
+    view.label(ax)
+    ax.set_title(f"{counted(len(centers), 'cluster')}, {sample_note(len(labels), n)}")
+    return styles

@@ -9,13 +9,20 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
+from sklearn.impute import SimpleImputer
 
-from kmeansx._drawing.style import MAX_NUMBERED, axes_or_new, counted, ink_on, plain_text
+from kmeansx._analysis.clustering import drawn_model
+from kmeansx._drawing.style import (
+    MAX_NUMBERED,
+    MAX_WRITTEN_CELLS,
+    axes_or_new,
+    ink_on,
+    plain_text,
+)
+from kmeansx._estimators.foreign import split_pipeline
 from kmeansx._typing import Doubles
-from kmeansx.plot._view import model_of
+from kmeansx._words import counted
 
-#: A table with more cells than this has no room for their counts.
-MAX_WRITTEN_CELLS = 400
 #: More classes than this are measurements or identifiers, passed by mistake.
 MAX_CELLS = 10**7
 
@@ -31,8 +38,9 @@ def center_images(
 
     Parameters
     ----------
-    model : estimator
-        A fitted k-means estimator, from kmeansx or scikit-learn.
+    model : estimator or Pipeline
+        A fitted k-means estimator, or a pipeline that ends in one. The pipeline's other steps,
+        such as scaling or PCA, are undone as far as they can be.
     shape : tuple of int, default=None
         (height, width), or (height, width, 3) for color. By default the images are square,
         so centers of three columns become color swatches. Colors run from 0 to 1 or from
@@ -55,7 +63,7 @@ def center_images(
     >>> plot.center_images(model, (8, 8)).get_title()
     '10 centers, in the order of their clusters'
     """
-    centers = model_of(model).centers.astype(np.float64)
+    centers = centers_as_rows(model)
     k, d = centers.shape
     images = centers.reshape(k, *image_shape(d, shape))
     if images.ndim == 4:
@@ -85,6 +93,17 @@ def center_images(
     ax.set_axis_off()
     ax.set_title(counted(k, "center") + ", in the order of their clusters")
     return ax
+
+
+def centers_as_rows(fitted: Any) -> Doubles:
+    model = drawn_model(fitted)
+    centers = model.preparation.undo(model.centers)
+    for transformer in reversed(split_pipeline(fitted)[0]):
+        if hasattr(transformer, "inverse_transform") and not isinstance(
+            transformer, SimpleImputer
+        ):
+            centers = transformer.inverse_transform(centers)
+    return np.asarray(centers, np.float64)
 
 
 def image_shape(d: int, shape: tuple[int, ...] | None) -> tuple[int, ...]:

@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from kmeansx._analysis.choice import Choice
+from kmeansx._analysis.clustering import Clustering
+from kmeansx._analysis.samples import pick_rows, stands_for, topped_up
 from kmeansx._analysis.silhouette import silhouette_samples
 from kmeansx._drawing import curves
-from kmeansx._drawing.style import COLORS, MAX_NUMBERED, axes_or_new, panels_or_new
-from kmeansx._input.arrays import to_matrix
+from kmeansx._drawing.style import COLORS, MAX_NUMBERED, axes_or_new, ink, panels_or_new
 from kmeansx._typing import Data
-from kmeansx.plot._view import model_of, pick_rows, sample_note, stands_for, topped_up
+from kmeansx.plot._view import sample_note
 
 #: A row is compared with a sample of each cluster. Of many rough mean distances the least
 #: is too low, so small clusters are topped up: to this many rows in all, within these bounds.
@@ -86,10 +87,10 @@ def silhouettes(model: Any, X: Data, *, ax: Axes | None = None, max_rows: int = 
 
     Parameters
     ----------
-    model : estimator
-        A fitted k-means estimator, from kmeansx or scikit-learn, with two or more clusters.
-    X : array-like or sparse matrix of shape (n_samples, n_features)
-        The rows.
+    model : estimator or Pipeline
+        A fitted k-means estimator with two or more clusters, or a pipeline that ends in one.
+    X : frame, array-like or sparse matrix
+        The rows. A frame may have columns that were not clustered.
     ax : Axes, default=None
         Where to draw; by default on a new figure.
     max_rows : int, default=10000
@@ -109,17 +110,16 @@ def silhouettes(model: Any, X: Data, *, ax: Axes | None = None, max_rows: int = 
     >>> plot.silhouettes(KMeans(3, random_state=0).fit(X), X).get_title()
     'Silhouettes, 150 rows'
     """
-    fitted = model_of(model)
+    fitted, matrix, labels, _ = Clustering.of(model, X)
     k = len(fitted.centers)
     if k < 2:
         raise ValueError("Silhouettes compare clusters, but the model has only one.")
-    labels = np.asarray(model.predict(X))
-    picked = pick_rows(len(labels), max_rows, labels)
+    picked, sizes = pick_rows(len(labels), max_rows, labels), np.bincount(labels)
     measured = topped_up(picked, labels, np.clip(COMPARED_ROWS // k, *COMPARED_PER_CLUSTER))
-    rows = fitted.prepare(to_matrix(X)[measured])
+    rows = fitted.prepare(matrix[measured])
     values = silhouette_samples(rows, labels[measured], metric=fitted.metric)
-    mean = float(np.average(values, weights=stands_for(measured, labels)))
-    values, sizes = values[measured.searchsorted(picked)], np.bincount(labels)
+    mean = float(np.average(values, weights=stands_for(labels[measured], sizes)))
+    values = values[measured.searchsorted(picked)]
     note = sample_note(len(picked), len(labels))
 
     ax = axes_or_new(ax)
@@ -132,8 +132,8 @@ def silhouettes(model: Any, X: Data, *, ax: Axes | None = None, max_rows: int = 
         ax.fill_betweenx(edges, np.append(bars, bars[-1]), step="post", color=color, lw=0)
         middles.append(top + sizes[number] / 2)
         top = edges[-1] + gap
-    ax.axvline(0, color="black", linewidth=0.8)
-    ax.axvline(mean, color="black", linestyle="--", label=f"mean {mean:.2f}")
+    ax.axvline(0, color=ink(ax), linewidth=0.8)
+    ax.axvline(mean, color=ink(ax), linestyle="--", label=f"mean {mean:.2f}")
     stride = -(-2 * len(numbers) // MAX_NUMBERED)
     ax.set_yticks(middles[::stride], map(str, numbers[::stride]))
     ax.set(xlim=(min(-0.1, values.min() - 0.05), 1), ylim=(top, -gap))

@@ -13,13 +13,23 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
+from kmeansx._analysis.clustering import (
+    Clustering,
+    Names,
+    first_fitting,
+    names_after,
+    own_columns,
+)
+from kmeansx._analysis.samples import pick_rows
 from kmeansx._drawing import style
-from kmeansx._estimators.kmeans import KMeans
+from kmeansx._estimators.foreign import split_pipeline
 from kmeansx._estimators.steps import steps as walk
 from kmeansx._input.arrays import to_matrix
 from kmeansx._model.model import Model
 from kmeansx._typing import Data, Doubles, Labels
-from kmeansx.plot._view import View, pick_rows
+from kmeansx._words import counted
+from kmeansx.plot._columns import ColumnView
+from kmeansx.plot._view import Page, View
 
 #: Every panel and frame draws the rows again, so there are fewer than in one plot.
 MAX_ROWS = 5000
@@ -41,31 +51,42 @@ class History:
 
     def __init__(
         self,
-        model: KMeans,
+        model: Any,
         X: Data,
+        columns: Names,
         sample_weight: ArrayLike | None,
-        feature_names: Sequence[str] | None,
+        feature_names: Names,
         max_rows: int,
     ) -> None:
-        model = clone(model, safe=False)  # the walk names a model of the wrong type
-        fit = walk(model, X, sample_weight)
-        picked = pick_rows(to_matrix(X).shape[0], max_rows)
-        unfitted = Model(None, model.metric)
-        self.view = view = View(unfitted, X, picked, np.ones(len(picked)), feature_names)
-        self.snapshots = [
-            Snapshot(
-                step.number,
-                step.n_changed,
-                step.labels[picked],
-                view.place(step.old_centers),
-                view.place(step.centers),
-            )
-            for step in fit
-        ]
+        rows, names = own_columns(model, X, feature_names)
+        # The walk names a model of the wrong type.
+        transformers, estimator = split_pipeline(clone(model, safe=False))
+        for transformer in transformers:
+            rows = transformer.fit_transform(rows)
+        fit, matrix = walk(estimator, rows, sample_weight), to_matrix(rows)
+        n, d = matrix.shape
+        if not transformers and feature_names is not None and len(feature_names) != d:
+            raise ValueError(f"X has {d} features, but feature_names has {len(feature_names)}.")
+        names = first_fitting([names_after(transformers, names)], d)
+        unlabeled = Clustering(
+            Model(None, estimator.metric), matrix, np.zeros(n, np.int32), names
+        )
+        picked = pick_rows(n, max_rows)
+        view: Page
+        if columns is None:
+            view = View(unlabeled.subset(picked), np.ones(len(picked)))
+        else:
+            view = ColumnView(model, X, unlabeled, picked, columns, feature_names)
+        self.view, self.snapshots, centers = view, list[Snapshot](), None
+        for step in fit:
+            old = view.place_centers(step.old_centers, None) if centers is None else centers
+            centers = view.place_centers(step.centers, step.labels)
+            labels = step.labels[picked]
+            self.snapshots.append(Snapshot(step.number, step.n_changed, labels, old, centers))
         self.styles = style.assign_styles(self.snapshots[-1].centers)
         stops = [self.snapshots[0].old_centers, *(each.centers for each in self.snapshots)]
         everything = np.concatenate([view.points, *stops])
-        self.corners = everything.min(axis=0), everything.max(axis=0)
+        self.corners = np.nanmin(everything, axis=0), np.nanmax(everything, axis=0)
 
     def draw(self, ax: Axes, snapshot: Snapshot, moved: bool) -> None:
         ax.update_datalim(self.corners)  # all snapshots share their limits
@@ -73,23 +94,26 @@ class History:
         style.draw_rows(ax, self.view.points, snapshot.labels, self.styles)
         if moved:
             paths = np.stack([snapshot.old_centers, snapshot.centers], axis=1)
-            ax.add_collection(LineCollection(list(paths), colors="black", linewidths=1.2))
+            ax.add_collection(LineCollection(list(paths), colors=style.ink(ax), linewidths=1.2))
             xs, ys = snapshot.old_centers.T
-            ax.scatter(xs, ys, s=30, c="white", edgecolors="black", zorder=2.5)
+            ax.scatter(
+                xs, ys, s=30, color=style.paper(ax), edgecolors=style.ink(ax), zorder=2.5
+            )
             title = "move the centers"
         elif snapshot.number == 1:
             title = "assign the rows"
         else:
-            title = f"assign, {style.counted(snapshot.n_changed, 'row')} changed"
+            title = f"assign, {counted(snapshot.n_changed, 'row')} changed"
         style.draw_centers(ax, snapshot.centers if moved else snapshot.old_centers, self.styles)
         self.view.label(ax)
         ax.set_title(f"Step {snapshot.number}: {title}", size="medium")
 
 
 def steps(
-    model: KMeans,
+    model: Any,
     X: Data,
     *,
+    columns: Sequence[Any] | None = None,
     sample_weight: ArrayLike | None = None,
     ax: Any = None,
     feature_names: Sequence[str] | None = None,
@@ -101,10 +125,12 @@ def steps(
 
     Parameters
     ----------
-    model : KMeans
+    model : KMeans or Pipeline
         Fitted or not. A copy of it is fitted.
-    X : array-like or sparse matrix of shape (n_samples, n_features)
+    X : frame, array-like or sparse matrix
         The rows.
+    columns : pair of names or positions, default=None
+        Two columns of X to draw, in their own units.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each row counts; by default once.
     ax : array of Axes, of shape (2, n_columns), default=None
@@ -128,7 +154,7 @@ def steps(
     """
     if ax is not None and (np.size(ax) % 2 or not np.size(ax)):
         raise ValueError(f"ax must hold two rows of axes, not {np.size(ax)} in all.")
-    history = History(model, X, sample_weight, feature_names, max_rows)
+    history = History(model, X, columns, sample_weight, feature_names, max_rows)
     n_columns = min(len(history.snapshots), MAX_COLUMNS) if ax is None else np.size(ax) // 2
     snapshots = [*history.snapshots[:-1][: n_columns - 1], history.snapshots[-1]]
     panels = style.panels_or_new(ax, (2, n_columns), history.view.size(3.1, 3.1))
@@ -145,9 +171,10 @@ def steps(
 
 
 def animation(
-    model: KMeans,
+    model: Any,
     X: Data,
     *,
+    columns: Sequence[Any] | None = None,
     sample_weight: ArrayLike | None = None,
     ax: Axes | None = None,
     feature_names: Sequence[str] | None = None,
@@ -158,10 +185,12 @@ def animation(
 
     Parameters
     ----------
-    model : KMeans
+    model : KMeans or Pipeline
         Fitted or not. A copy of it is fitted.
-    X : array-like or sparse matrix of shape (n_samples, n_features)
+    X : frame, array-like or sparse matrix
         The rows.
+    columns : pair of names or positions, default=None
+        Two columns of X to draw, in their own units.
     sample_weight : array-like of shape (n_samples,), default=None
         How many times each row counts; by default once.
     ax : Axes, default=None
@@ -185,7 +214,7 @@ def animation(
     >>> movie = plot.animation(KMeans(2, init=[[0], [9]]), [[1], [3], [10]])
     >>> movie.save("fit.gif", writer="pillow")
     """
-    history = History(model, X, sample_weight, feature_names, max_rows)
+    history = History(model, X, columns, sample_weight, feature_names, max_rows)
     stage = style.axes_or_new(ax, history.view.size(6.4, 4.8))
     scenery = set(stage.get_children())
 

@@ -1,78 +1,24 @@
-"""Which rows a plot shows, and where on the page they go."""
-
-from collections.abc import Sequence
-from typing import Any
+"""Where on the page rows and centers go."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from scipy import sparse
-from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
-from sklearn.utils.validation import check_is_fitted
 
-from kmeansx._drawing.style import counted, plain_text
+from kmeansx._analysis.clustering import Clustering
+from kmeansx._drawing.style import plain_text
 from kmeansx._engine.rows import Rows
-from kmeansx._input import frames
 from kmeansx._input.arrays import to_matrix
-from kmeansx._input.centers import output_dtype
-from kmeansx._input.parameters import COUNT, check_parameters
-from kmeansx._model.model import Model
-from kmeansx._typing import Data, Doubles, Floating, Indices, Labels, Matrix
+from kmeansx._typing import Doubles, Floating, Labels, Matrix
+from kmeansx._words import counted
 
 #: More points than this add time to a scatter plot, but nothing to see.
 MAX_ROWS = 20_000
-#: A sample keeps this many rows of each cluster, so that none drops out of sight.
-MIN_PER_CLUSTER = 20
-
-
-def model_of(fitted: Any) -> Model:
-    """Of any k-means estimator, with its centers as they are drawn."""
-    if isinstance(fitted, BaseEstimator):
-        check_is_fitted(fitted)
-    if not isinstance(fitted, Model) and not hasattr(fitted, "cluster_centers_"):
-        raise TypeError(
-            "The first argument must be a fitted k-means model, such as KMeans(3).fit(X) or "
-            f"choose_k(X).model, not {type(fitted).__name__}."
-        )
-    model: Model = fitted
-    if not isinstance(fitted, Model):
-        metric = getattr(fitted, "metric", "euclidean")
-        model = Model.of(fitted.cluster_centers_, metric, vars(fitted))
-    return model._replace(centers=model.checked_centers().astype(output_dtype(model.centers)))
 
 
 def at_unit_length(X: Matrix) -> Matrix:
     X = to_matrix(X.astype(np.float64, copy=False))
     return sparse.diags(Rows(X, spherical=True).factors) @ X
-
-
-def pick_rows(n: int, max_rows: int, labels: Labels | None = None) -> Indices:
-    """A fixed random sample, topped up for the clusters that it nearly misses."""
-    check_parameters("kmeansx.plot", {"max_rows": (COUNT,)}, {"max_rows": max_rows})
-    if n <= max_rows:
-        return np.arange(n)
-    picked = np.random.default_rng(0).choice(n, max_rows, replace=False)
-    if labels is None:
-        return np.sort(picked)
-    least = min(MIN_PER_CLUSTER, max(1, max_rows // (int(labels.max()) + 1)))
-    return topped_up(picked, labels, least)
-
-
-def topped_up(picked: Indices, labels: Labels, least: int) -> Indices:
-    """`picked`, with random rows added until each cluster has `least`, or all of its own."""
-    lacking = least - np.bincount(labels[picked], minlength=labels.max() + 1)
-    is_spare = (lacking > 0)[labels]
-    is_spare[picked] = False
-    spare = np.random.default_rng(0).permutation(np.flatnonzero(is_spare))
-    spare = spare[labels[spare].argsort(kind="stable")]
-    rank = np.arange(len(spare)) - labels[spare].searchsorted(labels[spare])
-    return np.union1d(picked, spare[rank < lacking[labels[spare]]])
-
-
-def stands_for(picked: Indices, labels: Labels) -> Doubles:
-    """How many rows of its cluster each picked row stands for."""
-    own = labels[picked]
-    return np.bincount(labels)[own] / np.bincount(own)[own]
 
 
 def sample_note(shown: int, n: int) -> str:
@@ -89,29 +35,39 @@ def principal_axes(X: Matrix) -> Doubles:
     return axes
 
 
-class View:
-    """Some rows of X on a plane: a strip, their own two columns, or principal axes.
+class Page:
+    """Some rows on a plane, or along a strip if it has one name."""
 
-    `counts` are how many rows each of the `picked` ones stands for.
-    """
+    points: Doubles
+    names: list[str]
 
-    def __init__(
-        self,
-        model: Model,
-        X: Data,
-        picked: Indices,
-        counts: Doubles,
-        feature_names: Sequence[str] | None,
-    ) -> None:
-        matrix = to_matrix(X)
-        self.n_features = d = matrix.shape[1]
-        self.note = sample_note(len(picked), matrix.shape[0])
-        known = frames.column_names(X), model.names, [f"feature {i}" for i in range(d)]
-        default = next(names for names in known if names is not None and len(names) == d)
-        names = list(default if feature_names is None else feature_names)
-        if len(names) != d:
-            raise ValueError(f"X has {d} features, but feature_names has {len(names)}.")
-        shown = model.prepare(matrix[picked].astype(np.float64))
+    def place_centers(self, centers: Floating, labels: Labels | None) -> Doubles:
+        """`labels` are those of all rows, if the centers are their means."""
+        raise NotImplementedError
+
+    def predict(self, points: Doubles) -> Labels:
+        """The cluster at each of these places."""
+        raise NotImplementedError
+
+    def size(self, width: float, height: float) -> tuple[float, float]:
+        return width, height / 2 if len(self.names) == 1 else height
+
+    def label(self, ax: Axes) -> None:
+        ax.set_xlabel(self.names[0])
+        if len(self.names) == 1:
+            ax.set(ylim=(-3.5, 0.8), yticks=[])
+        else:
+            ax.set_ylabel(self.names[1])
+
+
+class View(Page):
+    """Rows as the model sees them: a strip, their own two columns, or principal axes."""
+
+    def __init__(self, sample: Clustering, counts: Doubles) -> None:
+        """`counts` are how many rows each of the sample's stands for."""
+        self.model = model = sample.model
+        self.n_features = d = sample.matrix.shape[1]
+        shown = model.prepare(sample.matrix.astype(np.float64))
         if model.metric == "cosine":
             shown = at_unit_length(shown)
         if d > 2:
@@ -119,12 +75,12 @@ class View:
             return
         self.points = self.place(shown.toarray() if sparse.issparse(shown) else shown)
         if d == 1:  # spread out below the centers, so that nothing is hidden
-            self.points[:, 1] = np.random.default_rng(0).uniform(-3, -0.7, len(picked))
+            self.points[:, 1] = np.random.default_rng(0).uniform(-3, -0.7, len(counts))
         self.names = [
             plain_text(name)
-            + " (standardized)" * bool(model.scaling)
+            + " (standardized)" * bool(model.preparation.scaling)
             + " (rows at unit length)" * (model.metric == "cosine")
-            for name in names
+            for name in sample.names
         ]
 
     def _project(self, shown: Matrix, shares: Doubles) -> None:
@@ -148,18 +104,15 @@ class View:
         points: Doubles = rows @ self.axes - self.mean @ self.axes
         return points
 
-    def heights(self, centers: Floating) -> Doubles:
-        """How far each center is from the plane of the principal axes."""
+    def place_centers(self, centers: Floating, labels: Labels | None) -> Doubles:
+        return self.place(centers)
+
+    def predict(self, points: Doubles) -> Labels:
+        model, centers = self.model, self.model.centers
+        if self.n_features <= 2:
+            rows = model.preparation.undo(points[:, : self.n_features])
+            return model.predict(rows.astype(centers.dtype))
+        # From within the plane, only a center's place on it and height above it count.
         rests = centers - self.mean - self.place(centers) @ self.axes.T
-        heights: Doubles = np.linalg.norm(rests, axis=1)
-        return heights
-
-    def size(self, width: float, height: float) -> tuple[float, float]:
-        return width, height / 2 if self.n_features == 1 else height
-
-    def label(self, ax: Axes) -> None:
-        ax.set_xlabel(self.names[0])
-        if self.n_features == 1:
-            ax.set(ylim=(-3.5, 0.8), yticks=[])
-        else:
-            ax.set_ylabel(self.names[1])
+        lifted = np.column_stack([self.place(centers), np.linalg.norm(rests, axis=1)])
+        return Rows(np.pad(points, ((0, 0), (0, 1)))).nearest(lifted, model.checked_prices())

@@ -181,8 +181,8 @@ def assign_within_limits(
                 if (cost := cost + costs[row][c] - costs[row][label]) < chains[c][0]:
                     chains[c] = cost, moves | {row: c}
         sizes = np.bincount(labels, minlength=k)
-        is_short = np.less(sizes, size_min)
-        has_room = is_short if is_short.any() else np.less(sizes, size_max)
+        is_short = sizes < np.asarray(size_min)
+        has_room = is_short if is_short.any() else sizes < np.asarray(size_max)
         _, moves = min(
             (chains[c] for c in np.flatnonzero(has_room)), key=lambda chain: chain[0]
         )

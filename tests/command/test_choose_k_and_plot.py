@@ -21,7 +21,9 @@ def three_groups(n):
 def test_choose_k_prints_what_the_library_does():
     expected = kmeansx.choose_k(NUMBERS, range(2, 6), random_state=0)
     printed = run("choose-k in.csv --min-k 2 --max-k 5").stdout
-    assert str(expected) in printed and "city (text)" in printed
+    advice = "Scale the columns first, as StandardScaler does"
+    assert str(expected).replace(advice, "Add --scale") in printed and "city (text)" in printed
+    assert "Column 'income' holds" in printed
 
 
 def test_choose_k_scales():

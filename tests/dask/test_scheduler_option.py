@@ -118,3 +118,15 @@ def test_distances(run, suffix):
     found = pd.concat(map(read_labels, sorted(Path(f"there.{suffix}").iterdir())))
     assert found.reset_index(drop=True).equals(read_labels(f"here.{suffix}"))
     assert found["distance"].isna().sum() == 201
+
+
+def test_missing_values_and_weights_are_as_on_one_machine(run):
+    numbers = TABLE.drop(columns="name")
+    holes = numbers.mask(np.random.default_rng(0).random(numbers.shape) < 0.1)
+    write(holes.assign(w=np.arange(900) // 100))  # so the first block has no weight
+    line = f"{FIT} --init 'k-means||' --impute --scale --weight w --json"
+    here, there = json.loads(run(line, where="").stdout), json.loads(run(line).stdout)
+    np.testing.assert_allclose(there["centers"], here["centers"])
+    assert there["sizes"] == here["sizes"]
+    assert there["filled_values"] == here["filled_values"] == holes.isna().sum().sum()
+    assert "--report does not work on Dask" in run(f"{FIT} --report r.html", 1).stderr

@@ -59,6 +59,7 @@ def faults(value):
     [
         ("kmeansx", ["load", "BisectingKMeans.predict", "KMeans.transform", "Step.inertia"]),
         ("kmeansx.dask", ["KMeans", "KMeans.fit_transform", "KMeans.save"]),
+        ("kmeansx.patch", ["apply"]),
         ("kmeansx.plot", ["animation"]),
         ("kmeansx.reference", ["Result", "lloyd"]),
     ],

@@ -17,6 +17,7 @@ PRINTED = {
     "documents": ["bread, dough, oven", "goal, match, team", "orbit, planet, star"],
     "four_blobs": ["Silhouette: 0.68"],
     "iris": ["best k: 2", "mostly setosa", "mostly versicolor", "mostly virginica"],
+    "members": ["3 clusters of 400 rows", "income 71,572 (46,575)"],
     "photo_palette": ["273,280 pixels to 64 colors"],
 }
 

@@ -4,6 +4,7 @@ import ast
 import doctest
 import importlib
 import re
+import shutil
 import sys
 import textwrap
 import tomllib
@@ -22,7 +23,7 @@ MODULES = [
     if ">>> " in path.read_text("utf-8")
 ]
 #: An example may skip for want of a package of an extra, but of no other.
-IMPORT_NAMES = {"faiss-cpu": "faiss", "imbalanced-learn": "imblearn"}
+IMPORT_NAMES = {"faiss-cpu": "faiss", "imbalanced-learn": "imblearn", "mlflow-skinny": "mlflow"}
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 OPTIONAL = {
     IMPORT_NAMES.get(name, name)
@@ -34,6 +35,7 @@ OPTIONAL = {
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples/data", "examples/data")
     monkeypatch.setenv("MPLBACKEND", "agg")
     yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):

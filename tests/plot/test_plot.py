@@ -181,7 +181,8 @@ def test_the_animation_has_two_frames_a_step(tmp_path):
 
 def test_the_elbow_and_the_criteria():
     choice = kmeansx.choose_k(blobs(300, k=3, spread=9), random_state=0)
-    curve, best = plot.elbow(choice).lines
+    curve, best, elbow = plot.elbow(choice).lines
+    assert elbow.get_xdata()[0] == choice.elbow_k
     assert_array_equal(curve.get_ydata(), choice.table["inertia"])
     assert (best.get_xdata()[0], best.get_label()) == (3, "best k = 3")
     assert_array_equal(choice.plot()[0, 1].lines[0].get_ydata(), choice.table["bic"])

@@ -29,10 +29,10 @@ def lines(rows, separator=","):
 class Read:
     """All the rows of some files."""
 
-    def __init__(self, *paths, skip_bad=False, ids=(), **options):
+    def __init__(self, *paths, ids=(), **options):
         self.selection = reading.select(Files(*paths, **options), ids=ids)
         self.names, self.left_out = self.selection.names, self.selection.left_out
-        batches = list(self.selection.batches(skip_bad))
+        batches = list(self.selection.batches())
         self.values = np.concatenate([batch.values for batch in batches])
         self.good = np.concatenate([batch.good for batch in batches])
         self.n_empty = sum(batch.n_empty for batch in batches)

@@ -31,5 +31,5 @@ def find_depths(lists: Shortlists) -> Indices | None:
     _, groups, counts = np.unique(
         fingerprints(lists, 1), return_inverse=True, return_counts=True
     )
-    depths: Indices = np.where(counts * k > n, 1 << np.frexp(counts * k / n + 2)[1], 0)[groups]
-    return depths
+    depths = np.where(counts * k > n, 1 << np.frexp(counts * k / n + 2)[1], 0)
+    return depths.astype(np.int64)[groups]

@@ -43,7 +43,7 @@ class Shortlists:
 
     def renew(self, places: Indices, prices: Doubles) -> None:
         depths = np.zeros(1, int) if self.depths is None else self.depths[self.members[places]]
-        for depth in np.unique(depths):
+        for depth in np.unique(depths).tolist():
             some = places if self.depths is None else places[depths == depth]
             found = self._list(self.members[some], self.labels[some], prices, self.width, depth)
             self.centers[some], self.costs[some], self.floors[some] = found

@@ -1,0 +1,1 @@
+"""`describe`: what each cluster is, as frames, as text and as a page."""
