@@ -70,8 +70,9 @@ wheel: $(VENV)/tools
 oldest:
 	mkdir -p build
 	{ $(call listed,["project"]["dependencies"]); \
-		$(call listed,["project"]["optional-dependencies"]["tables"]); } | \
-		sed -En 's/^(numpy|scikit-learn|pyarrow)>=/\1==/p' > build/oldest.txt
+		$(call listed,["project"]["optional-dependencies"]["tables"]); \
+		$(call listed,["project"]["optional-dependencies"]["report"]); } | \
+		sed -En 's/^(numpy|pandas|scikit-learn|pyarrow)>=/\1==/p' > build/oldest.txt
 	PIP_CONSTRAINT=build/oldest.txt $(MAKE) .venv-oldest/with-neighbors test \
 		VENV=.venv-oldest PYTHON=python3.14
 
@@ -92,7 +93,8 @@ avx512: .venv-avx512/variant
 CALLERS := cluster.tests.test_spectral cluster.tests.test_bicluster mixture \
 	preprocessing.tests.test_discretization
 callers: $(VENV)/with-test install
-	$(PY) -m kmeansx.patch -m pytest -q --pyargs $(addprefix sklearn.,$(CALLERS)) $(ARGS)
+	$(PY) -m kmeansx.patch -m pytest -q -o addopts= \
+		--pyargs $(addprefix sklearn.,$(CALLERS)) $(ARGS)
 
 cross: $(VENV)/with-test install
 	$(PYTEST) -q tests/hardening/check_cross.py $(ARGS)

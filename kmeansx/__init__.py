@@ -40,7 +40,7 @@ _HOMES = {
     "MiniBatchKMeans": "_estimators.minibatch",
     "Step": "_estimators.steps",
     "Walk": "_estimators.steps",
-    "_unknown_to_0_1": "_estimators.base",
+    "_needs_kmeansx_0_2": "_estimators.base",
     "choose_k": "_analysis.choose_k",
     "config": "_config",
     "describe": "_report.describe",

@@ -1,5 +1,7 @@
 """Small things that texts for people need."""
 
+import difflib
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -12,3 +14,15 @@ def printable(value: object, most: int | None = None) -> str:
     text = str(value)
     text = text if most is None or len(text) <= most else text[: most - 1] + "…"
     return "".join(char if char.isprintable() else " " for char in text)
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def suggestion(wrong: object, names: Sequence[Any]) -> str:
+    """For a message about something that has no such name."""
+    texts = list(map(str, names))
+    close = difflib.get_close_matches(str(wrong), texts, 1)
+    return f"Did you mean {close[0]!r}?" if close else f"It has {listed(texts)}."

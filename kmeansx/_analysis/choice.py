@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from kmeansx._estimators.kmeans import KMeans
-from kmeansx._files.table import listed
 from kmeansx._model.model import Fit, Model
 from kmeansx._public import public
+from kmeansx._words import listed
 
 type Table = NDArray[np.void]
 #: A fit's centers, labels if there was room, inertia and iterations.

@@ -70,7 +70,9 @@ class Profile(NamedTuple):
         if measure.level is not None:
             return format(value, ".1%" if 0 < value < 0.01 else ".0%")
         if measure.origin is not None:
-            time = measure.in_own_units(value).round("D" if spread > MANY_DAYS else "s")
+            time = measure.in_own_units(value)
+            time = time.tz_localize(None) if getattr(time, "tz", None) else time
+            time = time.floor("D" if spread > MANY_DAYS else "s")
             return str(time).partition(" 00:00:00")[0]
         decimals = 1 - math.floor(math.log10(spread)) if 0 < spread < math.inf else math.inf
         if decimals > 8 or abs(value) >= 1e13:

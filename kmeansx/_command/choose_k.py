@@ -7,9 +7,10 @@ import time
 import click
 
 from kmeansx._analysis.choose_k import MAX_K, MAX_K_VALUES, choose_k
-from kmeansx._command import inputs, report
+from kmeansx._command import inputs
 from kmeansx._command.messages import as_typed
 from kmeansx._command.options import Options
+from kmeansx._command.summary import describe_rows, heading_lines
 from kmeansx._engine.scratch import working_bytes
 from kmeansx._input import reading
 from kmeansx._input.budget import ORDINARY
@@ -50,10 +51,10 @@ def run(options: Options) -> None:
     if len(rows) < len(X):
         notes = [f"All scores are from a sample of {len(rows):,} of {len(X):,} rows."]
     counts = [row_index.flaws.n_skipped, len(X)]
-    summary = report.describe_rows(files, selection, counts, row_index.flaws)
+    summary = describe_rows(files, selection, counts, row_index.flaws)
     del summary["sizes"]
     if not options.json:
-        heading = report.heading_lines(summary, selection.features, "left out")
+        heading = heading_lines(summary, selection.features, "left out")
         click.echo("\n".join([*heading, "", as_typed(str(choice)), *notes]))
         return
     names = choice.table.dtype.names or ()

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from kmeansx._command import inputs, outputs, picture, report
+from kmeansx._command import inputs, outputs, picture
 from kmeansx._command.backend import Backend
 from kmeansx._command.options import Options
 from kmeansx._command.start import read_start, start_file, starting_from
+from kmeansx._command.summary import describe_rows, show
 from kmeansx._extras import require
 from kmeansx._model import file
 from kmeansx._model.kmeans import Fitting
@@ -80,16 +81,17 @@ def fit_files(options: Options, settings: Settings, backend: Backend) -> None:
         sizes = np.array(counts[1:])
         if options.plot:
             picture.draw(options.plot, fit, dataset.X, selection.features, sizes)
-        if options.report:
-            from kmeansx._command import page  # slow to import
-
-            page.write(options.report, fit, selection, sizes, options)
     except KeyboardInterrupt as interrupt:
         if fitting.latest is not None:
             latest = Fit(fitting.latest_model(), None, None)
             interrupt.add_note(rescue(latest, settings, options))
         raise
-    summary = report.describe_rows(files, selection, counts, backend.flaws) | {
+    if options.report:
+        del dataset, fitting  # the page's libraries need the room
+        from kmeansx._command import report
+
+        report.write(options.report, fit, selection, sizes, options)
+    summary = describe_rows(files, selection, counts, backend.flaws) | {
         "centers": centers.tolist(),
         "inertia": fit.inertia,
         "iterations": fit.n_iter,
@@ -100,7 +102,7 @@ def fit_files(options: Options, settings: Settings, backend: Backend) -> None:
         "scaled": model.preparation.scaling is not None,
         "seconds": time.perf_counter() - began,
     }
-    report.show(summary, selection.features, options.json)
+    show(summary, selection.features, options.json)
 
 
 def save(path: Path, fit: Fit, settings: Settings) -> None:

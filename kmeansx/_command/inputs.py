@@ -21,6 +21,8 @@ from kmeansx._warnings import warn
 #: What Python, its libraries, and the readers and writers take, beside the budget for rows.
 RESERVE = 300_000_000
 MIN_BUDGET = 64_000_000
+#: What the process takes while it makes a page, once the rows are freed.
+PAGE_BYTES = 550_000_000
 
 
 def open_files(options: Options) -> Files:
@@ -36,10 +38,10 @@ def find_budget(options: Options) -> Budget:
         return to_budget(None, options.scratch)
     if not (allowed := to_bytes(options.memory)):
         raise ValueError(f"--memory must be a size such as 1GB, not {options.memory!r}.")
-    if (size := allowed - RESERVE) < MIN_BUDGET:
-        least = (RESERVE + MIN_BUDGET) / 1e6
-        warn(f"--memory is too low: a run may take {least:.0f} MB.")
-    return Budget(max(size, MIN_BUDGET), options.scratch)
+    least = PAGE_BYTES if getattr(options, "report", None) else RESERVE + MIN_BUDGET
+    if allowed < least:
+        warn(f"--memory is too low: a run may take {least / 1e6:.0f} MB.")
+    return Budget(max(allowed - RESERVE, MIN_BUDGET), options.scratch)
 
 
 def load(

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kmeansx._command import inputs, outputs, report
+from kmeansx._command import inputs, outputs
 from kmeansx._command.options import Options
 from kmeansx._command.row_index import Flaws, Labeled
+from kmeansx._command.summary import describe_rows, show
 from kmeansx._input import reading
 from kmeansx._model.file import load_model
 
@@ -30,6 +31,6 @@ def run(options: Options) -> None:
 
     k = len(model.centers)
     counts = outputs.write_labels(options.labels, labeled(), selection.ids, k)
-    summary = report.describe_rows(files, selection, counts, flaws)
+    summary = describe_rows(files, selection, counts, flaws)
     summary["seconds"] = time.perf_counter() - began
-    report.show(summary, selection.features, options.json)
+    show(summary, selection.features, options.json)

@@ -1,90 +1,89 @@
-"""The summary that a subcommand prints: one dict, as JSON or as text."""
+"""``kmeansx fit --report``. It reads the files again, for the columns that the fit left out."""
 
-import json
-from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-import click
+import numpy as np
+import pandas as pd
 
-from kmeansx._command.row_index import Flaws
-from kmeansx._files.files import Files
+from kmeansx._analysis.clustering import Clustering
+from kmeansx._analysis.measures import Columns
+from kmeansx._command.options import Options
+from kmeansx._files.arrow import rows_of
+from kmeansx._files.cells import read_numbers
+from kmeansx._files.identifiers import is_id_name
 from kmeansx._files.selection import Selection
-from kmeansx._files.table import listed
+from kmeansx._files.table import Column
+from kmeansx._files.text import TextTable
+from kmeansx._input import reading
+from kmeansx._model.model import Fit, Model
+from kmeansx._report.findings import find
+from kmeansx._typing import Doubles, Indices
+from kmeansx._words import listed
 
-#: Centers are printed up to this many clusters and columns, and sizes in a table.
-FEW_CLUSTERS, FEW_COLUMNS = 30, 8
-
-Summary = dict[str, Any]
-
-
-def describe_rows(
-    files: Files, selection: Selection, counts: Sequence[int], flaws: Flaws
-) -> Summary:
-    """`counts` has the rows of each label, from -1 on."""
-    return {
-        "files": list(map(str, files.paths)),
-        "other_files": list(map(str, files.passed_over)),
-        "rows": sum(counts),
-        "skipped": counts[0],
-        "empty_rows": flaws.n_empty,
-        "filled_values": flaws.n_missing,
-        "columns": [column.name for column in selection.columns],
-        "features": len(selection.features),
-        "left_out": selection.left_out,
-        "sizes": list(counts[1:]),
-    }
+#: A sample has about this many rows at most, and this many cells.
+MAX_ROWS, MAX_CELLS = 200_000, 1_000_000
+#: Small clusters give about this many rows, if that at most doubles the sample.
+ROWS_PER_CLUSTER = 200
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.rjust, row, widths, strict=True)) for row in rows]
+def write(path: Path, fit: Fit, selection: Selection, sizes: Indices, options: Options) -> None:
+    n, model = int(sizes.sum()), fit.model
+    width = len(selection.features) + len(selection.tables[0].columns) - len(selection.columns)
+    most = min(MAX_ROWS, 1 + MAX_CELLS // width)
+    least = min(ROWS_PER_CLUSTER, 1 + most // len(sizes))
+    chances = np.maximum(most / n, least / sizes.clip(1)).clip(max=1)
+    frame, matrix, labels, weights = read_sample(model, selection, chances, options)
+    notes = [f"Means, spreads and shares are weighted by {name}." for name in selection.weight]
+    if len(frame) == n:
+        labels = np.asarray(fit.labels)  # which keep any size limits
+    else:
+        notes.append(f"Sizes count all rows. The rest is from a sample of {len(frame):,}.")
+    clustering = Clustering(model, matrix, labels, selection.features)
+    table = Columns.of(frame, selection.features)
+    found = find(clustering, table, clustering.distances(), weights, notes, sizes)
+    names = [table.path.name for table in selection.tables]
+    found.to_html(path, title=f"Clusters of {listed(names, 2)}")
 
 
-def cluster_lines(summary: Summary, features: Sequence[str]) -> list[str]:
-    sizes = summary["sizes"]
-    if len(sizes) > FEW_CLUSTERS:
-        shown = listed(list(map(str, sizes)), FEW_CLUSTERS)
-        return [f"Sizes:      {shown} (from {min(sizes):,} to {max(sizes):,})"]
-    rows = [["cluster", "size"], *([str(c), f"{size:,}"] for c, size in enumerate(sizes))]
-    if "centers" in summary and len(features) <= FEW_COLUMNS:
-        rows[0] += features
-        for row, center in zip(rows[1:], summary["centers"], strict=True):
-            row += (f"{value:.6g}" for value in center)
-    return ["", *aligned(rows), ""]
+def read_sample(
+    model: Model, selection: Selection, chances: Doubles, options: Options
+) -> tuple[Any, Any, Any, Any]:
+    """Each row comes with its cluster's chance, and a weight that makes up for it."""
+    random, first, parts = np.random.default_rng(0), 1, []
+    for number, table in enumerate(selection.tables):
+        others = selection.other_columns(number, options.exclude)
+        part = selection.of_table(number, [column.name for column in others])
+        for batch in reading.read(part, options.progress):
+            rows, first = first + np.flatnonzero(batch.good), first + len(batch.good)
+            if not len(rows):
+                continue
+            labels = model.predict(batch.values)
+            is_picked = random.random(len(rows)) < chances[labels]
+            matrix, labels = batch.values[is_picked], labels[is_picked]
+            given = 1 if batch.weights is None else batch.weights[is_picked]
+            weights = given / chances[labels]
+            flags = reading.with_gaps(is_picked, batch.good, False)
+            cells = {
+                column.name: to_series(rows_of(ids, flags), column, table)
+                for column, ids in zip(others, batch.ids, strict=True)
+            }
+            own = pd.DataFrame(matrix, columns=selection.features)
+            frame = pd.concat([pd.DataFrame(cells), own], axis=1).set_axis(rows[is_picked])
+            parts.append((frame, matrix, labels, weights))
+    frames, *arrays = zip(*parts, strict=True)
+    frame = pd.concat(frames)
+    places = {name: j for j, c in enumerate(selection.tables[0].columns) for name in c.features}
+    order = sorted(frame.columns, key=lambda name: places.get(name, len(places)))
+    matrix, labels, weights = map(np.concatenate, arrays)
+    return frame[order], matrix, labels, weights
 
 
-def line(title: str, value: object) -> list[str]:
-    return [f"{title + ':':<12}{value}"] if value else []
-
-
-def heading_lines(summary: Summary, features: Sequence[str], fate_of_bad: str) -> list[str]:
-    rows, columns = f"{summary['rows']:,}", listed(summary["columns"], 40)
-    if len(summary["files"]) > 1:
-        rows += f" in {len(summary['files']):,} files"
-    if summary["skipped"]:
-        rows += f", of which {summary['skipped']:,} are bad and {fate_of_bad}"
-    if n_empty := summary["empty_rows"]:
-        rows += f", besides {n_empty:,} empty {'rows' if n_empty > 1 else 'row'} passed over"
-    if len(features) != len(summary["columns"]):
-        columns += f" ({len(features):,} values a row)"
-    left_out = [f"{name} ({why})" for name, why in summary["left_out"].items()]
-    lines = line("Rows", rows) + line("Not read", listed(summary["other_files"]))
-    lines += line("Columns", columns) + line("Left out", listed(left_out, 1000))
-    n_filled = summary["filled_values"]
-    values = "value, with its column's mean" if n_filled == 1 else "values, with column means"
-    return lines + line("Filled", n_filled and f"{n_filled:,} missing {values}")
-
-
-def as_text(summary: Summary, features: Sequence[str]) -> str:
-    lines = heading_lines(summary, features, "labeled -1") + cluster_lines(summary, features)
-    if "inertia" in summary:
-        notes = [summary["metric"], *(["scaled columns"] if summary["scaled"] else [])]
-        ending = "" if summary["iterations"] < summary["max_iter"] else " (the limit)"
-        lines += line("Inertia", f"{summary['inertia']:.8g} ({', '.join(notes)})")
-        title = "Rounds" if summary["algorithm"] == "fast" else "Iterations"
-        lines += line(title, f"{summary['iterations']}{ending}, from {summary['init']}")
-    return "\n".join(lines + line("Time", f"{summary['seconds']:.2f} s"))
-
-
-def show(summary: Summary, features: Sequence[str], as_json: bool) -> None:
-    click.echo(json.dumps(summary) if as_json else as_text(summary, features))
+def to_series(cells: Any, column: Column, table: Any) -> Any:
+    """A text file gives every cell as text."""
+    if not isinstance(table, TextTable) or not len(cells):
+        return cells.to_pandas()
+    if column.dtype is not None and not column.unfit and not is_id_name(column.name):
+        return pd.Series(read_numbers(cells, table.style))
+    texts = cells.to_pandas().str.strip()
+    return texts.mask(texts == "")  # NA may be a country

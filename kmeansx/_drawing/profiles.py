@@ -38,7 +38,10 @@ def draw(
             if not np.isnan(score):
                 cell, ink = text(row, column), ink_on(image.to_rgba(np.array(score)))
                 lines = re.split(r"(?<=^\d{4}-)| (?=\S+:)", cell)  # dates and times are long
-                look = {"color": ink, "size": min(9, 1.3 * room / max(map(len, lines)))}
+                look = {
+                    "color": ink,
+                    "size": np.clip(1.4 * room / max(map(len, lines)), 5.5, 9),
+                }
                 ax.text(column, row, "\n".join(lines), look, ha="center", va="center")
     names = [plain_text(title, 32) for title in titles]
     ax.set_xticks(range(n_columns), names, rotation=35, ha="right", rotation_mode="anchor")

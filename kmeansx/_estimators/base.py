@@ -266,7 +266,8 @@ class BaseKMeans(
             - A fitted k-means model, or a `Pipeline` that ends in one: each cluster gets the
               number of its counterpart, in the pairing with the least summed squared distance
               between centers. Clusters without one take the numbers that are left.
-            - A value for each cluster: the lowest becomes 0.
+            - A value for each cluster, in their order or by a Series' index: the lowest
+              becomes 0.
 
         Returns
         -------
@@ -319,7 +320,7 @@ class BaseKMeans(
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         if file.lowest_version(self._kind, self.__dict__) == 1:
             return super().__reduce_ex__(protocol)
-        return _unknown_to_0_1, (type(self),), self.__getstate__()
+        return _needs_kmeansx_0_2, (type(self),), self.__getstate__()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -387,6 +388,6 @@ class BaseKMeans(
 
 
 @public
-def _unknown_to_0_1(kind: type[BaseKMeans]) -> BaseKMeans:
+def _needs_kmeansx_0_2(kind: type[BaseKMeans]) -> BaseKMeans:
     """Pickles name this where kmeansx 0.1.0 would misread them, so that it cannot load them."""
     return kind.__new__(kind)

@@ -204,6 +204,11 @@ def steps(model: KMeans, X: Data, sample_weight: ArrayLike | None = None) -> Wal
     >>> model.inertia_
     4.0
     """
+    check_walkable(model)
+    return Walk(model, X, sample_weight)
+
+
+def check_walkable(model: object) -> None:
     if not isinstance(model, KMeans):
         kind = type(model)
         raise TypeError(
@@ -214,4 +219,3 @@ def steps(model: KMeans, X: Data, sample_weight: ArrayLike | None = None) -> Wal
             "steps shows Lloyd's iterations, which algorithm='fast' does not take. "
             "Set verbose=1 or progress=True to follow its rounds."
         )
-    return Walk(model, X, sample_weight)

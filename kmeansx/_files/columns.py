@@ -1,14 +1,14 @@
 """Which columns of the tables are clustered."""
 
-import difflib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
 from kmeansx._files.identifiers import find_identifiers, is_id_name
-from kmeansx._files.table import Column, Request, Table, listed, name_key, numbered_name
+from kmeansx._files.table import Column, Request, Table, name_key, numbered_name
 from kmeansx._typing import Doubles
+from kmeansx._words import listed, suggestion
 
 LIST_ITEM = re.compile(r"(.*)\[\d+\]", re.DOTALL)
 
@@ -24,9 +24,7 @@ def locate(table: Table, wanted: Iterable[str]) -> list[int]:
         if len(found := exact[name] or alike[name_key(name)]) > 1:
             raise ValueError(f"{table.path} has {len(found)} columns named {name!r}.")
         if not found:
-            close = difflib.get_close_matches(str(name), names, 1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"It has {listed(names)}."
-            raise ValueError(f"{table.path} has no column {name!r}. {hint}")
+            raise ValueError(f"{table.path} has no column {name!r}. {suggestion(name, names)}")
         places += found
     return places
 

@@ -16,8 +16,9 @@ from kmeansx._files.formats import find_format
 from kmeansx._files.layout import Dialect
 from kmeansx._files.npy import NpyTable, VectorTable
 from kmeansx._files.numbers import Style
-from kmeansx._files.table import Table, listed
+from kmeansx._files.table import Table
 from kmeansx._public import public
+from kmeansx._words import listed
 
 
 @public

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kmeansx._files.formats import find_format, read_head
 from kmeansx._files.splitting import find_split
-from kmeansx._files.table import listed
+from kmeansx._words import listed
 
 DATA_NAME = re.compile(
     r"\.(npy|parquet|pq|arrow|feather|.vecs|fbin|[iu]8bin|(csv|tsv|jsonl|ndjson)"

@@ -13,8 +13,9 @@ from kmeansx import _core
 from kmeansx._environment import default_environment
 from kmeansx._files import columns as choice
 from kmeansx._files.columns import features_of, locate
-from kmeansx._files.table import BadRowError, Batch, Column, Request, Table, listed, name_key
+from kmeansx._files.table import BadRowError, Batch, Column, Request, Table, name_key
 from kmeansx._typing import CORE_DTYPES, Tick
+from kmeansx._words import listed
 
 #: Each holds a few batches in memory.
 MAX_READERS = 4

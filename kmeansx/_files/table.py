@@ -84,11 +84,6 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", str(name)).lstrip("'# ").strip()
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
-
-
 def side_by_side(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """Columns, and matrices of them, as one C-ordered array."""
     if any(part.ndim == 2 for part in parts):

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmeansx._files.formats import require_arrow
-from kmeansx._files.table import Column, listed
+from kmeansx._files.table import Column
 from kmeansx._input.reading import warn_of_left_out
 from kmeansx._typing import Data
+from kmeansx._words import listed
 
 
 def as_frame(X: Data) -> Data:

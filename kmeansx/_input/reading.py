@@ -13,11 +13,12 @@ from kmeansx._files.files import Files, open_tables
 from kmeansx._files.folders import DATA_NAME
 from kmeansx._files.npy import NpyTable
 from kmeansx._files.selection import Selection
-from kmeansx._files.table import Batch, listed
+from kmeansx._files.table import Batch
 from kmeansx._input.budget import free_bytes
 from kmeansx._progress import ticking
 from kmeansx._typing import Data
 from kmeansx._warnings import warn
+from kmeansx._words import listed
 
 NO_GOOD_ROW = "There is no row in which every column has a number."
 

@@ -1,6 +1,5 @@
 """New numbers for the clusters of a fitted model. An order lists their old numbers."""
 
-import difflib
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
@@ -9,10 +8,10 @@ import numpy as np
 
 from kmeansx._engine.rows import Rows
 from kmeansx._environment import default_environment
-from kmeansx._files.table import listed
 from kmeansx._input.parameters import is_array_like
 from kmeansx._model.model import Model
 from kmeansx._typing import Doubles, Indices
+from kmeansx._words import listed, suggestion
 
 #: Matching takes the distances between all pairs of centers.
 MAX_MATCHED = 16_384
@@ -36,12 +35,20 @@ def find_order(model: Model, attributes: Mapping[str, Any], by: Any) -> Indices:
         keys = -sizes(attributes, len(centers))
     elif isinstance(by, str | Integral):
         keys = centers[:, place_of(by, model)]
-    elif (keys := np.asarray(by)).shape != (len(centers),):
+    elif (keys := by_cluster(by)).shape != (len(centers),):
         raise ValueError(
             "by must be 'size', a column, a fitted k-means model, or one value for each of the "
             f"{len(centers)} clusters. Got {type(by).__name__} of shape {keys.shape}."
         )
     return np.argsort(keys, kind="stable")
+
+
+def by_cluster(values: Any) -> Any:
+    """A Series or dict goes by its keys, if those are the clusters' numbers."""
+    pairs = dict(values.items()) if hasattr(values, "items") else {}
+    if pairs and pairs.keys() == set(range(len(values))):
+        values = [pairs[cluster] for cluster in range(len(values))]
+    return np.asarray(values)
 
 
 def sizes(attributes: Mapping[str, Any], k: int) -> Doubles:
@@ -63,9 +70,7 @@ def place_of(column: Any, model: Model) -> int:
         return names.index(column)
     if not isinstance(column, str | bool) and -d <= column < d:
         return int(column)
-    close = difflib.get_close_matches(str(column), ["size", *names], 1)
-    known = f"Its columns are {listed(names)}" if names else f"Pass a position below {d}"
-    hint = f"Did you mean {close[0]!r}?" if close else f"{known}."
+    hint = suggestion(column, names) if names else f"Pass 'size', or a position below {d}."
     raise ValueError(f"The model has no column {column!r}. {hint}")
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmeansx._analysis.clustering import Clustering, clustered_columns
+from kmeansx._analysis.clustering import Clustering
+from kmeansx._analysis.inputs import Inputs
 from kmeansx._environment import default_environment
 from kmeansx._estimators.foreign import split_pipeline
 from kmeansx._input.arrays import to_weights
@@ -65,11 +66,11 @@ def describe(
           0     2  50.0%  plan = free 100% (50%), age 22 (44)
           1     2  50.0%  plan = paid 100% (50%), age 65 (44)
     """
-    from kmeansx._analysis.measures import Table  # pandas is optional
+    from kmeansx._analysis.measures import Columns  # pandas is optional
     from kmeansx._report.findings import find
 
-    clustering = Clustering.of(model, X, feature_names)
-    table = Table.of(X, clustered_columns(model, X, feature_names))
+    inputs = Inputs.of(model, X, feature_names)
+    clustering, table = Clustering.of(model, inputs), Columns.of(X, inputs.clustered)
     weights, distances = (
         to_weights(sample_weight, len(clustering.labels)),
         clustering.distances(),
@@ -83,10 +84,9 @@ def describe(
 
 def is_far(clustering: Clustering, distances: Doubles, estimator: Any) -> bool:
     """Whether most rows are much farther off than those of the fit, and than the centers."""
-    centers, n_fitted = clustering.model.centers, np.shape(getattr(estimator, "labels_", ()))[0]
+    centers, fitted = clustering.model.centers, getattr(estimator, "labels_", None)
     radius = np.linalg.norm(centers - centers.mean(axis=0), axis=1).max()
-    if not (radius and n_fitted > 0):
+    if not (radius and isinstance(fitted, np.ndarray)):
         return False
-    return bool(
-        np.median(distances) > TOO_FAR * max(radius, (estimator.inertia_ / n_fitted) ** 0.5)
-    )
+    usual = max(radius, (estimator.inertia_ / len(fitted)) ** 0.5)
+    return bool(np.median(distances) > TOO_FAR * usual)

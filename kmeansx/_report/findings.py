@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from kmeansx._analysis.clustering import Clustering
-from kmeansx._analysis.measures import Table
+from kmeansx._analysis.measures import Columns, to_durations
 from kmeansx._analysis.profile import Profile
 from kmeansx._analysis.samples import pick_rows
 from kmeansx._report.description import Description
 from kmeansx._report.traits import find_traits
 from kmeansx._typing import Doubles, Indices, Labels
+from kmeansx._words import listed
 
 #: Each cluster gives this many typical rows, and as many outliers.
 EXAMPLE_ROWS = 5
@@ -23,7 +24,7 @@ DRAWN_ROWS, DRAWN_VALUES = 5000, 2_000_000
 
 def find(
     clustering: Clustering,
-    table: Table,
+    table: Columns,
     distances: Doubles,
     weights: Doubles | None,
     notes: Sequence[str],
@@ -33,6 +34,9 @@ def find(
     labels, k = clustering.labels, len(clustering.model.centers)
     profile = Profile.of(table.measured(clustering), labels, k, weights)
     profile = profile if sizes is None else profile._replace(sizes=sizes)
+    measured = {measure.column for measure in profile.measures}
+    if rest := [str(name) for name in table.names if name not in measured]:
+        notes = [*notes, f"Shown only in the typical rows and outliers: {listed(rest)}."]
     clusters = pd.RangeIndex(k, name="cluster")
     means, spreads = number_frames(profile, clusters)
     order = np.lexsort((distances, labels))
@@ -58,8 +62,8 @@ def number_frames(profile: Profile, clusters: Any) -> tuple[Any, Any]:
     means = pd.DataFrame(profile.means[:, places], clusters, names)
     spreads = pd.DataFrame(profile.spreads[:, places], clusters, names)
     for measure in (m for m in profile.measures if m.origin is not None):
-        means[measure.column] = measure.in_own_units(means[measure.column])
-        spreads[measure.column] = pd.to_timedelta(spreads[measure.column], "s")
+        means[measure.column] = measure.in_own_units(means[measure.column].to_numpy())
+        spreads[measure.column] = to_durations(spreads[measure.column].to_numpy())
     return means, spreads
 
 
@@ -68,7 +72,9 @@ def share_frames(profile: Profile, clusters: Any) -> dict[Any, Any]:
     frames = {}
     for column, group in groupby(levels, lambda pair: pair[1].column):
         places, measures = zip(*group, strict=True)
-        names = pd.Index([measure.level for measure in measures], name=column)
+        names = pd.Index(
+            [measure.level for measure in measures], name=column, tupleize_cols=False
+        )
         frames[column] = pd.DataFrame(profile.means[:, places], clusters, names)
     return frames
 
@@ -85,7 +91,7 @@ def trait_frame(profile: Profile) -> Any:
     return pd.DataFrame(rows, columns=columns).set_index("cluster")
 
 
-def leading_rows(table: Table, order: Indices, labels: Labels) -> Any:
+def leading_rows(table: Columns, order: Indices, labels: Labels) -> Any:
     """Each cluster's first in an `order` that keeps its rows together."""
     own = labels[order]
     is_leading = np.ones(len(own), bool)

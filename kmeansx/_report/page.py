@@ -127,13 +127,13 @@ def pictures(profile: Profile, sample: Clustering) -> dict[str, str]:
 
     from kmeansx._drawing.profiles import figure_size
     from kmeansx.plot._clusters import draw_sample
-    from kmeansx.plot._profiles import MAX_COLUMNS, draw_profile
+    from kmeansx.plot._profiles import MAX_DRAWN, draw_profile
 
     addresses = {}
     settings = {"svg.fonttype": "none", "svg.hashsalt": "", "font.family": "sans-serif"}
     with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-        size = figure_size(len(profile.sizes), min(len(profile.measures), MAX_COLUMNS))
+        size = figure_size(len(profile.sizes), min(len(profile.measures), MAX_DRAWN))
         axes = {
             "profiles": Figure(size, layout="constrained").subplots(),
             "rows": Figure((8, 5.5), layout="constrained").subplots(),

@@ -31,4 +31,4 @@ def brief(profile: Profile, notes: Sequence[str]) -> str:
         lines.append(
             f"{cluster:7}  {size:{width},} {size / sizes.sum():6.1%}  {words}".rstrip()
         )
-    return "\n".join([*lines, *with_rest(profile, notes)])
+    return "\n".join([*lines, *map(printable, with_rest(profile, notes))])

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from kmeansx._analysis.clustering import Clustering, Names
+from kmeansx._analysis.clustering import Clustering
+from kmeansx._analysis.inputs import Inputs, Names
 from kmeansx._analysis.samples import pick_rows, stands_for
 from kmeansx._drawing import style
 from kmeansx._typing import Data, Doubles, Indices, Labels
 from kmeansx._words import counted
 from kmeansx.plot._columns import ColumnView
-from kmeansx.plot._view import MAX_ROWS, Page, View, sample_note
+from kmeansx.plot._view import MAX_ROWS, Plane, View, sample_note
 
 #: Regions are drawn as an image with this many pixels a side.
 PIXELS = 700
@@ -125,15 +126,16 @@ def regions(
 
 def draw_clusters(
     model: Any, X: Data, columns: Names, ax: Axes | None, feature_names: Names, max_rows: int
-) -> tuple[Axes, Page, Indices]:
-    clustering = Clustering.of(model, X, feature_names)
+) -> tuple[Axes, Plane, Indices]:
+    inputs = Inputs.of(model, X, feature_names)
+    clustering = Clustering.of(model, inputs)
     labels = clustering.labels
     picked = pick_rows(len(labels), max_rows, labels)
-    view: Page
+    view: Plane
     if columns is None:
         view = View(clustering.subset(picked), stands_for(labels[picked], np.bincount(labels)))
     else:
-        view = ColumnView(model, X, clustering, picked, columns, feature_names)
+        view = ColumnView(model, inputs, clustering, picked, columns)
     ax = style.axes_or_new(ax, view.size(6.4, 4.8))
     centers = view.place_centers(clustering.model.centers, labels)
     styles = draw(ax, view, labels[picked], centers, len(labels))
@@ -148,7 +150,7 @@ def draw_sample(sample: Clustering, sizes: Indices, ax: Axes) -> None:
     draw(ax, view, sample.labels, view.place(sample.model.centers), int(sizes.sum()))
 
 
-def draw(ax: Axes, view: Page, labels: Labels, centers: Doubles, n: int) -> Indices:
+def draw(ax: Axes, view: Plane, labels: Labels, centers: Doubles, n: int) -> Indices:
     styles = style.assign_styles(centers)
     style.draw_rows(ax, view.points, labels, styles)
     style.draw_centers(ax, centers, styles)

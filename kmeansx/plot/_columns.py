@@ -1,6 +1,5 @@
 """Two named columns of X as the page, in their own units."""
 
-import difflib
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
@@ -9,15 +8,15 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 
-from kmeansx._analysis.clustering import Clustering, Names, first_fitting, own_columns
+from kmeansx._analysis.clustering import Clustering
+from kmeansx._analysis.inputs import Inputs, first_fitting
 from kmeansx._drawing.style import plain_text
 from kmeansx._engine.rows import Rows
-from kmeansx._estimators.foreign import split_pipeline
-from kmeansx._files.table import listed
 from kmeansx._input.arrays import to_matrix
 from kmeansx._input.frames import column_names
-from kmeansx._typing import Data, Doubles, Floating, Indices, Labels
-from kmeansx.plot._view import Page
+from kmeansx._typing import Doubles, Floating, Indices, Labels
+from kmeansx._words import suggestion
+from kmeansx.plot._view import Plane
 
 
 def locate(columns: Sequence[Any], names: list[Any]) -> list[int]:
@@ -29,42 +28,35 @@ def locate(columns: Sequence[Any], names: list[Any]) -> list[int]:
         elif isinstance(column, Integral) and -len(names) <= int(column) < len(names):
             places.append(int(column) % len(names))
         else:
-            texts = list(map(str, names))
-            close = difflib.get_close_matches(str(column), texts, 1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"There are {listed(texts)}."
-            raise ValueError(f"X has no column {column!r} to draw. {hint}")
+            raise ValueError(f"X has no column {column!r} to draw. {suggestion(column, names)}")
     return places
 
 
-class ColumnView(Page):
+class ColumnView(Plane):
     def __init__(
         self,
         fitted: Any,
-        X: Data,
+        inputs: Inputs,
         clustering: Clustering,
         picked: Indices,
         columns: Sequence[Any],
-        feature_names: Names,
     ) -> None:
-        self.fitted, self.clustering, self.feature_names = fitted, clustering, feature_names
-        taken = own_columns(fitted, X, feature_names)[1]
+        X, self.fitted, self.taken, self.clustering = inputs.X, fitted, inputs.names, clustering
         if names := column_names(X):
             self.cells: Any = nw.from_native(X, eager_only=True)
         else:
             self.cells = to_matrix(X)
-            names = first_fitting([taken], self.cells.shape[1])
+            names = first_fitting([inputs.names], self.cells.shape[1])
         self.places = locate(columns, names)
         if len(self.places) != 2:
             raise ValueError(f"columns must name two columns, not {len(self.places)}.")
         self.values = np.column_stack([self._column(j, names[j]) for j in self.places])
         self.points = self.values[picked]
         self.names = [plain_text(names[place]) for place in self.places]
-        is_direct = not split_pipeline(fitted)[0] and clustering.model.metric == "euclidean"
-        own = [] if taken is None and column_names(X) else list(clustering.names)
+        is_direct = not inputs.transformers and clustering.model.metric == "euclidean"
+        own = list(clustering.names) if is_direct else []
         #: Where the centers have these columns, if they do.
-        self.features = [
-            own.index(names[j]) for j in self.places if is_direct and names[j] in own
-        ]
+        self.features = [own.index(names[j]) for j in self.places if names[j] in own]
 
     def _column(self, place: int, name: Any) -> Doubles:
         column = self.cells[:, place]
@@ -118,7 +110,6 @@ class ColumnView(Page):
                 rows = rows.toarray() if sparse.issparse(rows) else rows
                 rows = rows.astype(np.result_type(rows, np.float32))
                 rows[:, self.places] = part
-            labels.append(
-                self.fitted.predict(own_columns(self.fitted, rows, self.feature_names)[0])
-            )
+            inputs = Inputs.of(self.fitted, rows, self.taken)
+            labels.append(self.clustering.model.predict(inputs.transformed()))
         return np.concatenate(labels)

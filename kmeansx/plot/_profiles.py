@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from kmeansx._analysis.clustering import Clustering, clustered_columns
+from kmeansx._analysis.clustering import Clustering
+from kmeansx._analysis.inputs import Inputs
 from kmeansx._drawing import profiles as table
 from kmeansx._drawing.style import axes_or_new
 from kmeansx._input.arrays import to_weights
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from kmeansx._analysis.profile import Profile
 
 #: More columns than this leave no room for their names.
-MAX_COLUMNS = 16
+MAX_DRAWN = 16
 
 
 def profiles(
@@ -64,28 +65,32 @@ def profiles(
     >>> plot.profiles(KMeans(3, random_state=0).fit(X), X).get_ylabel()
     'cluster (rows)'
     """
-    from kmeansx._analysis.measures import Table  # pandas is optional
+    from kmeansx._analysis.measures import Columns  # pandas is optional
     from kmeansx._analysis.profile import Profile
 
-    clustering = Clustering.of(model, X, feature_names)
+    inputs = Inputs.of(model, X, feature_names)
+    clustering, own = Clustering.of(model, inputs), Columns.of(X, inputs.clustered)
     labels, k = clustering.labels, len(clustering.model.centers)
-    measured = Table.of(X, clustered_columns(model, X, feature_names)).measured(clustering)
-    profile = Profile.of(measured, labels, k, to_weights(sample_weight, len(labels)))
-    return draw_profile(profile, None if columns is None else places_of(columns, profile), ax)
+    weights = to_weights(sample_weight, len(labels))
+    profile = Profile.of(own.measured(clustering), labels, k, weights)
+    if columns is None:
+        return draw_profile(profile, None, ax)
+    places = [places_of(own.names[j], profile) for j in locate(columns, list(own.names))]
+    return draw_profile(profile, np.concatenate(places), ax)
 
 
-def places_of(columns: Sequence[Any], profile: Profile) -> Indices:
-    """Of their measures, with the commonest values of a category."""
-    owners = [measure.column for measure in profile.measures]
-    names = list(dict.fromkeys(owners))
-    wanted = (names[place] for place in locate(columns, names))
-    return np.concatenate(
-        [np.flatnonzero([owner == name for owner in owners])[:MAX_COLUMNS] for name in wanted]
-    )
+def places_of(name: Any, profile: Profile) -> Indices:
+    """Of a column's measures; for a category, of its first values."""
+    places = np.flatnonzero([measure.column == name for measure in profile.measures])
+    if not len(places):
+        raise ValueError(
+            f"Column {name!r} has no mean to draw: its values only tell rows apart."
+        )
+    return places[:MAX_DRAWN]
 
 
 def draw_profile(profile: Profile, places: Indices | None, ax: Axes | None) -> Axes:
-    shown = profile.telling(MAX_COLUMNS) if places is None else places
+    shown = profile.telling(MAX_DRAWN) if places is None else places
     ax = axes_or_new(ax, table.figure_size(len(profile.sizes), len(shown)))
 
     def text(cluster: int, column: int) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from kmeansx._analysis.choice import Choice
 from kmeansx._analysis.clustering import Clustering
+from kmeansx._analysis.inputs import Inputs
 from kmeansx._analysis.samples import pick_rows, stands_for, topped_up
 from kmeansx._analysis.silhouette import silhouette_samples
 from kmeansx._drawing import curves
@@ -110,7 +111,7 @@ def silhouettes(model: Any, X: Data, *, ax: Axes | None = None, max_rows: int = 
     >>> plot.silhouettes(KMeans(3, random_state=0).fit(X), X).get_title()
     'Silhouettes, 150 rows'
     """
-    fitted, matrix, labels, _ = Clustering.of(model, X)
+    fitted, matrix, labels, _ = Clustering.of(model, Inputs.of(model, X))
     k = len(fitted.centers)
     if k < 2:
         raise ValueError("Silhouettes compare clusters, but the model has only one.")

@@ -13,23 +13,18 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from kmeansx._analysis.clustering import (
-    Clustering,
-    Names,
-    first_fitting,
-    names_after,
-    own_columns,
-)
+from kmeansx._analysis.clustering import Clustering
+from kmeansx._analysis.inputs import Inputs, Names, first_fitting
 from kmeansx._analysis.samples import pick_rows
 from kmeansx._drawing import style
 from kmeansx._estimators.foreign import split_pipeline
-from kmeansx._estimators.steps import steps as walk
+from kmeansx._estimators.steps import Walk, check_walkable
 from kmeansx._input.arrays import to_matrix
 from kmeansx._model.model import Model
 from kmeansx._typing import Data, Doubles, Labels
 from kmeansx._words import counted
 from kmeansx.plot._columns import ColumnView
-from kmeansx.plot._view import Page, View
+from kmeansx.plot._view import Plane, View
 
 #: Every panel and frame draws the rows again, so there are fewer than in one plot.
 MAX_ROWS = 5000
@@ -58,25 +53,27 @@ class History:
         feature_names: Names,
         max_rows: int,
     ) -> None:
-        rows, names = own_columns(model, X, feature_names)
-        # The walk names a model of the wrong type.
-        transformers, estimator = split_pipeline(clone(model, safe=False))
-        for transformer in transformers:
-            rows = transformer.fit_transform(rows)
-        fit, matrix = walk(estimator, rows, sample_weight), to_matrix(rows)
-        n, d = matrix.shape
+        fresh = clone(model, safe=False)
+        transformers, estimator = split_pipeline(fresh)
+        check_walkable(estimator)
+        inputs = Inputs.of(
+            model if hasattr(model, "feature_names_in_") else fresh, X, feature_names
+        )
+        inputs = inputs._replace(transformers=transformers)
+        matrix = to_matrix(inputs.transformed("fit_transform"))
+        preparation = Model.of(None, "", vars(split_pipeline(model)[1])).preparation
+        fit, (n, d) = Walk(estimator, preparation.apply(matrix), sample_weight), matrix.shape
         if not transformers and feature_names is not None and len(feature_names) != d:
             raise ValueError(f"X has {d} features, but feature_names has {len(feature_names)}.")
-        names = first_fitting([names_after(transformers, names)], d)
-        unlabeled = Clustering(
-            Model(None, estimator.metric), matrix, np.zeros(n, np.int32), names
-        )
+        unfitted = Model(None, estimator.metric, preparation)
+        names = first_fitting([inputs.transformed_names()], d)
+        unlabeled = Clustering(unfitted, matrix, np.zeros(n, np.int32), names)
         picked = pick_rows(n, max_rows)
-        view: Page
+        view: Plane
         if columns is None:
             view = View(unlabeled.subset(picked), np.ones(len(picked)))
         else:
-            view = ColumnView(model, X, unlabeled, picked, columns, feature_names)
+            view = ColumnView(model, inputs, unlabeled, picked, columns)
         self.view, self.snapshots, centers = view, list[Snapshot](), None
         for step in fit:
             old = view.place_centers(step.old_centers, None) if centers is None else centers

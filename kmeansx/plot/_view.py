@@ -35,7 +35,7 @@ def principal_axes(X: Matrix) -> Doubles:
     return axes
 
 
-class Page:
+class Plane:
     """Some rows on a plane, or along a strip if it has one name."""
 
     points: Doubles
@@ -60,7 +60,7 @@ class Page:
             ax.set_ylabel(self.names[1])
 
 
-class View(Page):
+class View(Plane):
     """Rows as the model sees them: a strip, their own two columns, or principal axes."""
 
     def __init__(self, sample: Clustering, counts: Doubles) -> None:

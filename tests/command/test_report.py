@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from kmeansx import Description
-from kmeansx._command import page
+from kmeansx._command import report
 from tests.command.common import read_labels, run
 from tests.support.data import rng
 from tests.support.marks import each
@@ -37,7 +37,7 @@ def described(monkeypatch):
     }
 )
 def test_all_columns_are_described_but_the_excluded(case, described):
-    case(MEMBERS.assign(secret="hidden"))
+    case(MEMBERS.assign(secret="hidden", region="NA"))
     options = "--columns age,income --exclude secret --impute --scale --size-max 140"
     run(f"fit t -k 3 {options} --labels l.csv --report r.html")
     [found], groups = described, MEMBERS.groupby(read_labels("l.csv").label)
@@ -46,6 +46,7 @@ def test_all_columns_are_described_but_the_excluded(case, described):
     assert_allclose(found.shares["plan"][shares.columns], shares)
     rows = found.typical.index.get_level_values("row")
     assert found.typical.member_id.astype(int).tolist() == MEMBERS.member_id[rows - 1].tolist()
+    assert list(found.shares["region"]) == ["NA"] and "joined" in found.means
     assert list(found.typical) == list(MEMBERS)
     assert (
         "hidden" not in (text := Path("r.html").read_text("utf-8")) and "Clusters of t" in text
@@ -53,7 +54,7 @@ def test_all_columns_are_described_but_the_excluded(case, described):
 
 
 def test_a_sample_misses_no_cluster(described, monkeypatch):
-    monkeypatch.setattr(page, "MAX_ROWS", 2000)
+    monkeypatch.setattr(report, "MAX_ROWS", 2000)
     x = np.r_[rng(0).normal(size=50_000), 1000, 1002]
     pd.DataFrame({"x": x, "kind": np.where(x > 500, "far", "near")}).to_parquet("t")
     run("fit t -k 2 --report r.html")

@@ -39,7 +39,10 @@ def test_the_exported_model_keeps_its_digits_far_from_zero(Estimator, is_scaled)
     model = Estimator(5, random_state=0).fit((X - offset) / scale)
     if is_scaled:
         model.offset_, model.scale_ = offset, scale
-    np.testing.assert_array_equal(run_exported(model, X)[0], model.predict(X))
+    # The graph rounds the offset to float32, which moves a row by up to half its last digit.
+    slack = 2 * np.linalg.norm(np.spacing(X[0]) / 2 / scale) if is_scaled else 0
+    distances, labels = model.transform(X), run_exported(model, X)[0]
+    assert (distances[np.arange(len(X)), labels] <= distances.min(axis=1) + slack).all()
 
 
 @each_estimator

@@ -125,3 +125,4 @@ def test_an_unfitted_model_and_an_old_one():
     model = kmeansx.from_sklearn(old)
     assert_array_equal(model.predict(X), old.labels_)
     assert isinstance(model.fit_transform(X), pd.DataFrame)
+    assert isinstance(model.to_sklearn().transform(X), pd.DataFrame)

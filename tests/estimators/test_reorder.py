@@ -47,9 +47,9 @@ def test_a_renumbered_tree_is_hidden_from_older_readers(tmp_path):
     model = BisectingKMeans(4, random_state=0).fit(X).reorder([3, 2, 1, 0])
     model.save(tmp_path / "m.npz")
     assert '"version": 3' in np.load(tmp_path / "m.npz")["header"].item()
-    assert b"_unknown_to_0_1" in pickle.dumps(model)
+    assert b"_needs_kmeansx_0_2" in pickle.dumps(model)
     assert_array_equal(model.fit(X).predict(X), model.labels_)
-    assert b"_unknown_to_0_1" not in pickle.dumps(model)
+    assert b"_needs_kmeansx_0_2" not in pickle.dumps(model)
 
 
 def test_batches_go_on_in_the_new_numbers():
@@ -102,8 +102,8 @@ def test_the_other_model_may_be_scikit_learns_pipeline():
 @pytest.mark.parametrize(
     "by, message",
     [
-        ("sizes", "no column 'sizes'. Did you mean 'size'"),
-        ("income", "Its columns are a, b, c"),
+        ("aa", "no column 'aa'. Did you mean 'a'"),
+        ("income", "It has a, b, c"),
         (3, "no column 3"),
         ([1, 2], "one value for each of the 3 clusters"),
         (None, "one value for each of the 3 clusters"),
@@ -125,3 +125,12 @@ def test_size_needs_labels_and_one_meaning():
         line(1, 2).reorder("size")
     with pytest.raises(ValueError, match="also a column"):
         KMeans(2).fit(X.rename(columns={"b": "size"})).reorder("size")
+
+
+def test_a_series_goes_by_its_index():
+    for by in (
+        pd.Series([5, 1, 3], [2, 0, 1]),
+        {2: 5, 0: 1, 1: 3},
+        pd.Series([1, 3, 5], list("xyz")),
+    ):
+        assert line(7, 8, 9).reorder(by).cluster_centers_.T.tolist() == [[7, 8, 9]]

@@ -133,14 +133,15 @@ def test_a_program_runs_as_python_would_run_it(program, tmp_path):
     (tmp_path / "tools").mkdir()
     (tmp_path / "tools/job.py").write_text(
         textwrap.dedent("""
-            import multiprocessing, os, sys
+            import atexit, multiprocessing, pickle, sys
             from sklearn.cluster import KMeans
             def where():
                 return KMeans.__module__
             if __name__ == "__main__":
                 with multiprocessing.Pool(1) as pool:
                     print(where(), pool.apply(where))
-                print(sys.argv, sys.path[0], os.path.abspath(__file__))
+                print(sys.argv, sys.path[0], __file__)
+                atexit.register(lambda: print(pickle.dumps(where)))
                 sys.exit(7)
         """)
     )
@@ -149,7 +150,7 @@ def test_a_program_runs_as_python_would_run_it(program, tmp_path):
         for first in ([], ["-m", "kmeansx.patch"])
     )
     assert plain.returncode == patched.returncode == 7, patched.stderr
-    assert patched.stdout.splitlines() == ["kmeansx kmeansx", plain.stdout.splitlines()[1]]
+    assert patched.stdout.splitlines() == ["kmeansx kmeansx", *plain.stdout.splitlines()[1:]]
 
 
 @pytest.mark.parametrize("arguments, message", [([], "usage"), (["gone.py"], "no file")])

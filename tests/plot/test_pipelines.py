@@ -8,6 +8,7 @@ from matplotlib.colors import to_rgba_array
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
 from sklearn.metrics import silhouette_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -119,3 +120,27 @@ def test_nothing_is_black_on_a_dark_background(case):
     colors += [color for each in ax.collections for color in each.get_edgecolor()]
     assert to_rgba_array(colors)[:, :3].max(axis=1).min() > 0.4
     assert all(image.get_array().mean() < 0.3 for image in ax.images)
+
+
+def test_steps_keep_a_models_means_and_scaling():
+    pipeline = make_pipeline(SimpleImputer(), StandardScaler(), KMeans(3, random_state=0))
+    imputer, scaler, _ = pipeline.fit(MEMBERS[NUMBERS])
+    model = KMeans(3, random_state=0).fit(MEMBERS[NUMBERS].dropna())
+    model.fill_values_, model.offset_, model.scale_ = (
+        imputer.statistics_,
+        scaler.mean_,
+        scaler.scale_,
+    )
+    _, centers = drawn(plot.steps(model, MEMBERS, columns=PAIR)[1, -1])
+    assert_allclose(centers, scaler.inverse_transform(pipeline[-1].cluster_centers_)[:, 2:])
+
+
+def test_positions_are_those_in_X():
+    [label] = plot.profiles(PIPELINE, MEMBERS, columns=[1]).get_xticklabels()
+    assert (
+        label.get_text()
+        == plot.clusters(PIPELINE, MEMBERS, columns=[1, 4]).get_xlabel()
+        == "age"
+    )
+    with pytest.raises(ValueError, match="'member_id' has no mean"):
+        plot.profiles(PIPELINE, MEMBERS, columns=["member_id"])

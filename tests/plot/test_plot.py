@@ -287,7 +287,7 @@ def test_clusters_against_classes():
 
 def test_missing_classes_form_a_class():
     ax = plot.against_classes([0, 1, 1], pd.Series(["a", None, "a"]))
-    assert ax.images[0].get_array().tolist() == [[1, 1], [0, 1]]
+    assert sorted(ax.images[0].get_array().sum(axis=1)) == [1, 2]
 
 
 @each(

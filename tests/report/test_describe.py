@@ -155,7 +155,8 @@ def test_odd_columns(monkeypatch):
         "(other)": 0.5,
         "(missing)": 0.25,
     }
-    assert "no rows" in found.to_html() and str(found).endswith("2     0   0.0%")
+    assert "no rows" in found.to_html() and "2     0   0.0%\n" in str(found)
+    assert found.notes[0].endswith(": name, order_id, lists, nothing.")
 
 
 def test_size_limits_hold_among_tied_rows():
@@ -168,7 +169,7 @@ def test_size_limits_hold_among_tied_rows():
 def test_rows_in_other_units_are_noticed():
     model = KMeans(3, random_state=0).fit(StandardScaler().fit_transform(WHOLE[NUMBERS]))
     with pytest.warns(UserWarning, match="make_pipeline"):
-        assert "make_pipeline" in str(describe(model, WHOLE[NUMBERS]))
+        assert "make_pipeline" in str(describe(model, WHOLE, feature_names=NUMBERS))
 
 
 def test_a_long_description_is_cut_and_holds_few_rows():
@@ -186,3 +187,54 @@ def test_bad_input():
         describe(PIPELINE, "members.csv")
     with pytest.raises(ValueError, match="income"):
         describe(PIPELINE, MEMBERS.drop(columns="income"))
+
+
+DAYS = [datetime.date(9999, 12, 31), datetime.date(9999, 12, 29), datetime.date(1, 1, 1), None]
+
+
+@each(
+    {
+        "objects": DAYS,
+        "arrow": pd.array(DAYS, pd.ArrowDtype(pa.date32())),
+        "seconds": np.array(DAYS, "M8[s]"),
+    }
+)
+def test_dates_of_any_year(case):
+    X = pd.DataFrame({"x": [0, 1, 9, 10], "day": case})
+    found = describe(KMeans(2).fit(X[["x"]]).reorder("x"), X)
+    assert [day.date() for day in found.means.day] == [datetime.date(9999, 12, 30), DAYS[2]]
+    assert "day 9999-12-30" in str(found) and "9999-12-30" in found.to_html()
+
+
+def test_values_in_other_forms():
+    money = pd.array(list(map(decimal.Decimal, "1357")), pd.ArrowDtype(pa.decimal128(5, 2)))
+    X = pd.DataFrame({"x": [0, 1, 9, 10], "money": money, "pair": [(1, 2)] * 4})
+    X["band"] = pd.cut([1, 9, 9, 9], [0, 5, 10], labels=["low", "high"])
+    X["day"] = ["2020-01-01", "2020-01-03T00:00", None, "2021-01-01"]
+    found = describe(KMeans(2).fit(X[["x"]]).reorder("x"), X)
+    assert found.means.loc[0].tolist() == [0.5, 2, pd.Timestamp("2020-01-02")]
+    assert list(found.shares["band"]) == ["low", "high"] and list(found.shares["pair"]) == [
+        (1, 2)
+    ]
+
+
+def test_a_step_that_works_in_place_leaves_X_alone():
+    X = WHOLE[NUMBERS].to_numpy(copy=True)
+    pipeline = make_pipeline(StandardScaler(copy=False), KMeans(1)).fit(X.copy())
+    assert_allclose(describe(pipeline, X).means.loc[0], WHOLE[NUMBERS].mean())
+    assert_array_equal(X, WHOLE[NUMBERS])
+
+
+def test_guessed_columns_are_named():
+    model = sklearn.cluster.KMeans(2).fit(WHOLE[["age", "basket"]].to_numpy(np.float32))
+    with pytest.warns(UserWarning, match="is given age, basket in that order"):
+        assert describe(model, WHOLE[["plan", "age", "basket"]]).sizes.sum() == len(WHOLE)
+
+
+def test_a_model_from_dask_describes_rows_in_memory():
+    lazy = pytest.importorskip("dask.dataframe").from_pandas(WHOLE[NUMBERS], npartitions=2)
+    model = pytest.importorskip("kmeansx.dask").KMeans(3, random_state=0).fit(lazy)
+    assert_array_equal(describe(model, WHOLE).sizes, np.bincount(model.labels_.compute()))
+    for X in lazy, pl.from_pandas(WHOLE).lazy():
+        with pytest.raises(TypeError, match="compute or collect"):
+            describe(model, X)

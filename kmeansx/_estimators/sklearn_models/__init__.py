@@ -17,3 +17,5 @@ PROGRESS = {
 }
 #: The other attributes that both have.
 SHARED = "labels_", "inertia_", "n_iter_"
+#: Where `set_output` and the `set_*_request` methods keep what they are told.
+REQUESTS = "_sklearn_output_config", "_metadata_request"

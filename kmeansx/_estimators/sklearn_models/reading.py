@@ -10,7 +10,7 @@ from kmeansx._engine.bisecting import Tree
 from kmeansx._environment import default_environment
 from kmeansx._estimators.base import BaseKMeans
 from kmeansx._estimators.model_file import ESTIMATORS
-from kmeansx._estimators.sklearn_models import PROGRESS, SHARED, THEIRS
+from kmeansx._estimators.sklearn_models import PROGRESS, REQUESTS, SHARED, THEIRS
 from kmeansx._input.centers import copy_centers
 from kmeansx._model.model import Fit, Model
 from kmeansx._public import public
@@ -67,8 +67,7 @@ def converted(model: Any) -> Any:
     if type(model) not in THEIRS.values():
         return model
     state, estimator = vars(model), ESTIMATORS[type(model).__name__]()
-    settings = "_sklearn_output_config", "_metadata_request"
-    for name in {*estimator.get_params(), *settings} & state.keys():
+    for name in {*estimator.get_params(), *REQUESTS} & state.keys():
         value = state[name]
         value = RENAMED.get(name, {}).get(value, value) if isinstance(value, str) else value
         setattr(estimator, name, value)

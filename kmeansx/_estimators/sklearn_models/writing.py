@@ -14,7 +14,7 @@ from kmeansx import _core
 from kmeansx._engine.bisecting import Tree
 from kmeansx._engine.rows import Rows
 from kmeansx._environment import default_environment
-from kmeansx._estimators.sklearn_models import PROGRESS, SHARED, THEIRS
+from kmeansx._estimators.sklearn_models import PROGRESS, REQUESTS, SHARED, THEIRS
 from kmeansx._input.centers import output_dtype
 from kmeansx._input.frames import are_of_one_vector
 from kmeansx._input.parameters import random_stream
@@ -39,7 +39,7 @@ def to_sklearn(kind: str, model: Model, attributes: Mapping[str, Any]) -> Any:
     centers, dtype = model.checked_centers(), output_dtype(model.centers)
     origin = find_origin(centers, dtype)
     estimator = unfitted(kind, attributes, origin).set_params(n_clusters=len(centers))
-    found = {name: attributes[name] for name in SHARED if name in attributes}
+    found = {name: attributes[name] for name in (*SHARED, *REQUESTS) if name in attributes}
     found |= {
         "cluster_centers_": (centers - origin).astype(dtype),
         "n_features_in_": centers.shape[1],

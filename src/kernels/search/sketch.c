@@ -42,7 +42,7 @@ static void rescale_sparse(const kx_rows *rows, kx_screen *screen)
     for (int64_t i = greater(0, rows->n - SCALED_ROWS); i < rows->n; i++)
         for (int64_t at = row_start(rows, i), end = at + row_length(rows, i); at < end; at++) {
             double gap = *read_values(rows, at, 1, &value) - screen->origin[rows->columns[at]];
-            largest = fmax(largest, fabs(gap));
+            if (fabs(gap) > largest) largest = fabs(gap); /* fmax crashes GCC 12 for AArch64 */
         }
     if (largest > 0) screen->scale = ldexp(1, (int)greater(-430, lesser(430, -ilogb(largest))));
 }

@@ -191,7 +191,7 @@ def test_stored_models_keep_their_prices(most, tmp_path):
     model.save(path := tmp_path / "model.npz")
     assert '"version": 3' in np.load(path)["header"].item()
     pickled = pickle.dumps(model)
-    assert b"_unknown_to_0_1" in pickled
+    assert b"_needs_kmeansx_0_2" in pickled
     for copy in kmeansx.load(path), pickle.loads(pickled):
         assert_array_equal(copy.predict(UNEVEN), model.labels_)
         assert_array_equal(clone(copy).fit(UNEVEN).labels_, model.labels_)
