@@ -93,7 +93,7 @@ avx512: .venv-avx512/variant
 CALLERS := cluster.tests.test_spectral cluster.tests.test_bicluster mixture \
 	preprocessing.tests.test_discretization
 callers: $(VENV)/with-test install
-	$(PY) -m kmeansx.patch -m pytest -q -o addopts= \
+	SKLEARN_RUN_FLOAT32_TESTS=1 $(PY) -m kmeansx.patch -m pytest -q -o addopts= \
 		--pyargs $(addprefix sklearn.,$(CALLERS)) $(ARGS)
 
 cross: $(VENV)/with-test install

@@ -25,7 +25,7 @@ class Block(NamedTuple):
 
 
 class FarRows(NamedTuple):
-    """Rows of positive weight, farthest from their centers first; the earlier on ties."""
+    """Rows of positive weight, farthest from their centers first; the later on ties."""
 
     sq_dists: Doubles
     indices: Indices
@@ -35,7 +35,7 @@ class FarRows(NamedTuple):
         sq_dists = np.concatenate([self.sq_dists, other.sq_dists])
         indices = np.concatenate([self.indices, other.indices])
         labels = np.concatenate([self.labels, other.labels])
-        kept = np.lexsort((indices, -sq_dists))[:count]
+        kept = np.lexsort((-indices, -sq_dists))[:count]
         return FarRows(sq_dists[kept], indices[kept], labels[kept])
 
 
@@ -125,7 +125,7 @@ def farthest_in(block: Block, state: Any, centers: Doubles, count: int) -> FarRo
 
 def highest_rows(scores: Doubles, labels: Labels, count: int, above: float) -> FarRows:
     far = NO_ROWS
-    for start in range(0, len(labels), CHUNK_ROWS):
+    for start in reversed(range(0, len(labels), CHUNK_ROWS)):
         chunk = scores[start : start + CHUNK_ROWS]
         nearest_kept = far.sq_dists[-1] if len(far.indices) == count else above
         picked = np.flatnonzero(chunk > nearest_kept)

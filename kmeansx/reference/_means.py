@@ -67,6 +67,8 @@ def move_centers(
 ) -> Array:
     """Refill empty clusters with the farthest rows, and then take each one's mean.
 
+    Of rows that are equally far, the later comes first.
+
     Parameters
     ----------
     X : ndarray of shape (n_samples, n_features)
@@ -97,7 +99,7 @@ def move_centers(
     k, members = len(centers), labels.copy()
     empty = np.flatnonzero(np.bincount(labels, weights, k) == 0)
     own = sq_distances(X, centers)[np.arange(len(X)), labels]
-    far = [i for i in np.argsort(-own, kind="stable") if weights[i] > 0][: len(empty)]
+    far = [i for i in np.argsort(own, kind="stable")[::-1] if weights[i] > 0][: len(empty)]
     theirs = centers[labels[far]].astype(np.float64)
     rounding = 4 * np.finfo(np.float64).eps * np.abs(theirs)
     if (np.abs(X[far] - theirs) > rounding).any():

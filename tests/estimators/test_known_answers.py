@@ -45,3 +45,9 @@ def test_body_weights():
     model = KMeans(2, random_state=0).fit(X)
     assert model.cluster_centers_.ravel().tolist() == [70.8, 20.6]
     assert model.inertia_ == pytest.approx(184, rel=1e-15)
+
+
+def test_the_later_of_equally_far_rows_refill_empty_clusters():
+    """KBinsDiscretizer's start. 0, 2 and 10 are each 1 from their centers."""
+    model = KMeans(5, init=[[1], [3], [5], [7], [9]]).fit([[0], [0.5], [2], [3], [9], [10]])
+    assert model.cluster_centers_.ravel().tolist() == [0.25, 3, 10, 2, 9]
