@@ -12,7 +12,7 @@ from benchmarks.libraries import require
 CASES = [Case("many_blobs", 200)]
 N_WORKERS, N_ITER = 2, 25
 #: Blocks for each worker. Of 16,000 to 250,000 rows a block, dask-ml did best with the last.
-BLOCKS = {"kmeansx": 1, "dask-ml": 8}
+BLOCKS = {"kmeansx": 1, "8 blocks": 4, "200 blocks": 100, "dask-ml": 8}
 MODULES = {"kmeansx": "kmeansx.dask", "dask-ml": "dask_ml.cluster"}
 
 
@@ -55,12 +55,15 @@ def prepare(request, library, X):
     """The estimator, after its imports and compilation on the workers, and its rows."""
     if library == "local":
         return kmeansx.KMeans, X
-    KMeans, client = require(MODULES[library]).KMeans, request.getfixturevalue("client")
+    KMeans, client = (
+        require(MODULES.get(library, "kmeansx.dask")).KMeans,
+        request.getfixturevalue("client"),
+    )
     KMeans(2, init=X[:2], max_iter=1).fit(spread(client, X[:1000], 1))
     return KMeans, spread(client, X, BLOCKS[library])
 
 
-@compare(f"Dask, {N_ITER} iterations", CASES, ["local", *MODULES])
+@compare(f"Dask, {N_ITER} iterations", CASES, ["local", *BLOCKS])
 def test_dask_fit(measure, request, case, library):
     X = case.load()
     start, (KMeans, rows) = case.start(X), prepare(request, library, X)

@@ -2,7 +2,7 @@
 
 import pytest
 from sklearn.cluster import SpectralCoclustering
-from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
+from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import KBinsDiscretizer
 
 from benchmarks.cases import Case, compare
@@ -30,13 +30,12 @@ def test_patched_shap(measure, case, library):
     measure(lambda: shap.kmeans(X, case.k), X)
 
 
-@compare("Patched mixtures", [Case("diamonds", 32), Case("speech", 32)])
-@pytest.mark.parametrize("Mixture", [GaussianMixture, BayesianGaussianMixture])
+@compare("Patched GaussianMixture", [Case("diamonds", 32), Case("speech", 32)])
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_patched_mixture(measure, case, library, Mixture):
+def test_patched_mixture(measure, case, library):
     X = case.load().astype(float)
     options = {"covariance_type": "diag", "max_iter": 10, "random_state": 0}
-    measure(lambda: Mixture(n_components=case.k, **options).fit(X), X)
+    measure(lambda: GaussianMixture(n_components=case.k, **options).fit(X), X)
 
 
 @compare("Patched SpectralCoclustering", [Case("fashion", 20)])

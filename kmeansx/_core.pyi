@@ -11,6 +11,7 @@ _Ints = NDArray[np.int32]
 _Longs = NDArray[np.int64]
 
 MAX_VALUE: float
+REST_COLUMNS: int
 BYTES: int
 SHORTS: int
 FLOATS: int
@@ -65,6 +66,7 @@ def assign(
 def measure(
     X: Matrix, centers: _Doubles, labels: _Ints, sq_dists: _Doubles | None = None
 ) -> tuple[float, float]: ...
+def narrow(centers: Matrix, kept: _Longs, narrowed: _Doubles) -> None: ...
 def move(X: Matrix, sources: _Ints, targets: _Ints, sums: Sums) -> None: ...
 def means(
     sums: Sums,

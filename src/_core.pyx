@@ -25,6 +25,7 @@ cdef extern from "core.h":
     cpdef void cap_threads "kx_cap_threads"(int cap)
     cpdef int thread_count "kx_thread_count"()
 
+REST_COLUMNS = KX_REST_COLUMNS
 MAX_VALUE = KX_MAX_VALUE
 BYTES, SHORTS, FLOATS, UNSCREENED = KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED
 SEEDING, ONE_PASS, ITERATING = KX_SEEDING, KX_ONE_PASS, KX_ITERATING
@@ -210,6 +211,13 @@ def measure(Matrix X, const double[:, ::1] centers, const int32_t[::1] labels,
     with nogil:
         check(kernels.measure(&X.rows, &centers[0, 0], k, &labels[0], out, inertia))
     return inertia[0], inertia[1]
+
+
+def narrow(Matrix centers, const int64_t[::1] kept, double[:, ::1] narrowed):
+    assert narrowed.shape[0] == centers.rows.n
+    assert narrowed.shape[1] == kept.shape[0] + KX_REST_COLUMNS
+    with nogil:
+        check(kernels.narrow(&centers.rows, &kept[0], kept.shape[0], &narrowed[0, 0]))
 
 
 def move(Matrix X, const int32_t[::1] sources, const int32_t[::1] targets, Sums sums):

@@ -36,6 +36,8 @@ typedef struct {
     const int64_t *picks;  /* row i has the values of row picks[i]; NULL for i */
 } kx_rows;
 
+enum { KX_REST_COLUMNS = 2 };
+
 /* From coarse to fine. KX_UNSCREENED measures every distance exactly. */
 typedef enum { KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED } kx_precision;
 
@@ -245,6 +247,10 @@ typedef struct {
      * terms that hold it in twice the precision. */
     kx_status (*measure)(const kx_rows *rows, const double *centers, int64_t k,
                          const int32_t *labels, double *sq_dists, double inertia[2]);
+    /* Dense centers in the `kept` columns, which rise, and in KX_REST_COLUMNS that stand for all
+     * others. `narrowed` has a row for each. */
+    kx_status (*narrow)(const kx_rows *centers, const int64_t *kept, int64_t count,
+                        double *narrowed);
     /* Moves row i from cluster from[i] to cluster to[i]; -1 stands for none. */
     kx_status (*move)(const kx_rows *rows, const int32_t *from, const int32_t *to,
                       const kx_sums *sums);

@@ -48,6 +48,8 @@ cdef extern from "core.h" nogil:
         const double *splitters
         double unit
 
+    enum: KX_REST_COLUMNS
+
     ctypedef struct kx_work:
         int64_t changed, screened, measured
         kx_precision precision
@@ -184,6 +186,7 @@ cdef extern from "core.h" nogil:
         kx_status assign(const kx_rows *, const double *, int64_t, kx_assignment *) nogil
         kx_status measure(const kx_rows *, const double *, int64_t, const int32_t *,
                           double *, double *) nogil
+        kx_status narrow(const kx_rows *, const int64_t *, int64_t, double *) nogil
         kx_status move(const kx_rows *, const int32_t *, const int32_t *, const kx_sums *) nogil
         kx_status means(const kx_sums *, int64_t, bool, bool, const double *, double *,
                         double *, double *) nogil

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from kmeansx import _core
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sums import Grid, Sums
+from kmeansx._input.sparse import issparse, only_columns, used_columns
 from kmeansx._typing import Doubles, Floating, Indices, Labels, Matrix
 
 type Metric = str | Callable[..., float]
@@ -32,6 +32,13 @@ def own_and_nearest(
     X: Matrix, labels: Labels, sizes: Indices, metric: Metric, options: dict[str, Any]
 ) -> tuple[Doubles, Doubles]:
     metric = ALIASES.get(metric, metric) if isinstance(metric, str) else metric
+    if (
+        metric in ("euclidean", "sqeuclidean", "cosine")
+        and issparse(X)
+        and X.nnz
+        and not options
+    ):
+        X = only_columns(X, used_columns(X))  # empty ones would only slow the means
     if metric in ("sqeuclidean", "cosine") and not options:
         rows = Rows(X, spherical=metric == "cosine")
         return reduce_blocks(squared_totals(rows, labels, sizes), labels, sizes, len(sizes))
@@ -55,9 +62,6 @@ def euclidean_sums(X: Matrix, labels: Labels, starts: Indices) -> Doubles:
     n = len(labels)
     if not isinstance(X, np.ndarray):
         X = X.astype(np.float64, copy=False)
-        if X.shape[1] > X.nnz:  # empty columns would slow each transposition
-            used, columns = np.unique(X.indices, return_inverse=True)
-            X = csr_array((X.data, columns, X.indptr), (n, len(used) + 1))
     rows = Rows(X)
     rows.summary.check_scale()
     # The distances between floats may lie outside the range of floats.

@@ -120,8 +120,9 @@ class Valleys:
         """Whether a valley is crossed as small clusters merge into their `owners`."""
         merger, members = AllPairs(means, totals), members_of(labels, len(means))
         apart, total = np.where(owners == owners[:, None], 0, np.inf), totals.sum()
+        merger.rank_by(lambda clusters: merger.added_scatter(clusters) + apart[clusters])
         for _ in range(len(means) - len(np.unique(owners))):
-            a, b = merger.cheapest(merger.added_scatter() + apart)
+            a, b = merger.cheapest()
             sizes = len(members[a]), len(members[b])
             both = members[a] = np.concatenate([members[a], members[b]])
             if min(sizes) >= MIN_ROWS:

@@ -7,6 +7,7 @@ is missed, and merging then removes those that were not needed.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -19,12 +20,24 @@ from kmeansx._engine.plusplus import plusplus
 from kmeansx._engine.refine import refine
 from kmeansx._engine.source import MemorySource
 from kmeansx._model.starts import fit_start
-from kmeansx._typing import Doubles
+from kmeansx._typing import Doubles, Indices
 
 Fits = dict[int, Result]
 
 #: The fit with spare centers only has to find the groups, not settle between them.
 SPARE_ITERATIONS = 6
+#: The likelihood's costs all shift as the scatter grows. Above this many clusters, the pairs
+#: are ranked anew only once it has grown by this factor.
+FEW_CLUSTERS, RANKING_GROWTH = 100, 1.1
+
+
+def lost_likelihood(merger: AllPairs, d: int, scatter: float, clusters: Indices) -> Doubles:
+    """For each row. A merge adds to the scatter, and saves some entropy of the labels."""
+    own, others = merger.weights[clusters, None], merger.weights
+    with np.errstate(over="ignore"):
+        added = d / 2 * np.log1p(merger.added_scatter(clusters) / scatter)
+    costs: Doubles = added - (entr(others) + entr(own) - entr(own + others))
+    return costs
 
 
 class Sweep:
@@ -78,16 +91,16 @@ class Sweep:
         scatter = self.spare.inertia / total
         center_cost = (d + 1) * math.log(n) / (2 * n)
         start, loss, least = self.spare.centers, 0.0, math.inf  # losses are per row
+        ranked_at = 0.0
         for k in range(len(start) - 1, self.ks[0] - 1, -1) if scatter else ():
-            added = merger.added_scatter()
-            own, joint = entr(merger.weights), entr(merger.weights + merger.weights[:, None])
-            with np.errstate(over="ignore"):  # a merge saves some entropy of the labels
-                costs = d / 2 * np.log1p(added / scatter) - (own + own[:, None] - joint)
-            if costs.min() == math.inf:
+            if k <= FEW_CLUSTERS or scatter > RANKING_GROWTH * ranked_at:
+                merger.rank_by(partial(lost_likelihood, merger, d, ranked_at := scatter))
+            if merger.least.min() == math.inf:
                 break
-            pair = merger.cheapest(costs)
-            merger.merge(*pair)
-            scatter, loss = scatter + added[pair], loss + costs[pair] - center_cost
+            kept, gone = merger.cheapest()
+            loss += lost_likelihood(merger, d, scatter, np.array([kept]))[0, gone] - center_cost
+            scatter += merger.added_scatter(np.array([kept]))[0, gone]
+            merger.merge(kept, gone)
             if loss < least and k in self.ks:
                 start, least = merger.centers[merger.is_left], loss
         return self._run_lloyd(start, self.max_iter)._replace(labels=None)
@@ -115,8 +128,9 @@ class Sweep:
 
     def _merge_to(self, k: int, fit: Result) -> Result:
         merger = self._merger(fit)
+        merger.rank_by(merger.added_scatter)
         for _ in range(len(fit.centers) - k):
-            merger.merge(*merger.cheapest(merger.added_scatter()))
+            merger.merge(*merger.cheapest())
         return self._run_lloyd(merger.centers[merger.is_left], self.max_iter)
 
     def _merger(self, fit: Result) -> AllPairs:

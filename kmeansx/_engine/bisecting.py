@@ -128,15 +128,15 @@ def first_of_weight(rows: Rows) -> Doubles:
     return rows.take(np.array([0 if rows.weights is None else np.argmax(rows.weights > 0)]))
 
 
-def tolerance_scale(part: MemorySource) -> float:
+def tolerance_scale(part: MemorySource, kept_share: float) -> float:
     """What `tol` is multiplied by for a split. The part's source has the whole's summary.
 
     scikit-learn does not scale it, which ends splits early in small units. There the part's
     own variance serves: the whole's may be mostly that between groups which are long split.
     """
-    if part.summary.variance >= UNIT_VARIANCE:
+    if part.summary.variance * kept_share >= UNIT_VARIANCE:
         return 1
-    return min(1, part.rows.summary.variance)
+    return min(1, part.rows.summary.variance * kept_share)
 
 
 def sides_of(labels: Labels) -> Sides:

@@ -19,6 +19,8 @@ from kmeansx._typing import CORE_DTYPES
 NEIGHBORHOOD = 1 << 21
 #: Larger blocks are no faster.
 MAX_BLOCK_BYTES = 1 << 28
+#: A buffer that grows starts no smaller than this.
+MIN_BUFFER_BYTES = 1 << 24
 
 
 class Budget(NamedTuple):
@@ -84,8 +86,7 @@ class Spool:
     """An array that grows by rows: in memory up to `room` bytes, and then on disk."""
 
     def __init__(self, room: int, folder: str | Path | None) -> None:
-        self.folder = folder
-        self.buffer = np.empty(room, np.uint8)  # its pages cost nothing until they are used
+        self.room, self.folder, self.buffer = room, folder, np.empty(0, np.uint8)
         self.scratch: ScratchFile | None = None
         self.n_rows = self.n_bytes = 0
 
@@ -93,15 +94,26 @@ class Spool:
         """All parts have one dtype and row shape."""
         self.dtype, self.row_shape = part.dtype, part.shape[1:]
         end = self.n_bytes + part.nbytes
-        if self.scratch is None and end > len(self.buffer):
+        if self.scratch is None and end > self.room:
             self.scratch = ScratchFile(self.folder)
             self.scratch.write(self.buffer[: self.n_bytes], 0)
             del self.buffer
         if self.scratch:
             self.scratch.write(part, self.n_bytes)
         else:
+            self._reserve(end)
             self.buffer[self.n_bytes : end].view(part.dtype).reshape(part.shape)[:] = part
         self.n_rows, self.n_bytes = self.n_rows + len(part), end
+
+    def _reserve(self, size: int) -> None:
+        """Pages cost nothing until they are used. Sizes are the room over a power of four, so
+        the old buffer and its copy together never fill more than half of the room."""
+        if size > len(self.buffer):
+            length = self.room
+            while length // 4 >= max(size, MIN_BUFFER_BYTES):
+                length //= 4
+            old, self.buffer = self.buffer, np.empty(length, np.uint8)
+            self.buffer[: self.n_bytes] = old[: self.n_bytes]
 
     def finish(self) -> NDArray[Any]:
         shape = self.n_rows, *self.row_shape

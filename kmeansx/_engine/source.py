@@ -93,7 +93,7 @@ class Source(Protocol):
     def fold[T](
         self, task: Callable[[Block, Any], T], merge: Merge[T], states: Any = None
     ) -> T:
-        """Merge `task(block, state)` over the blocks, in any grouping.
+        """Merge `task(block, state)` over the blocks, in any order and grouping.
 
         `states` is what `update` returned. Without it, each state is None.
         """

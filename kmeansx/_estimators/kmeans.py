@@ -65,10 +65,10 @@ class KMeans(BaseKMeans):
     progress : bool, default=False
         Show bars for reading, seeding and iterating. Needs ``kmeansx[progress]``.
     memory : int, str or None, default=None
-        The memory that a call may add, in bytes or as in ``"2GB"``. Files and NumPy
-        arrays that need more are taken block by block. By default, files and memory maps
-        get three quarters of the free memory (2 GiB without psutil), and other input has
-        no limit.
+        The memory that a call may add, in bytes or as in ``"2GB"``. Files, NumPy
+        arrays and frames that need more are taken block by block. By default, files and
+        memory maps get three quarters of the free memory (2 GiB without psutil), and other
+        input has no limit.
     scratch : path or None, default=None
         The folder for what exceeds `memory`; by default the system's temporary folder.
     size_min, size_max : int, float, list or None, default=None

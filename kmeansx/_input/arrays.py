@@ -143,6 +143,12 @@ def check_size(values: Matrix, name: str, columns: Sequence[Any] = ()) -> None:
         check_values(values, name, columns)
 
 
+def checked_matrix(X: Data) -> Matrix:
+    """A frame's values are checked here, while its columns have their names."""
+    check_size(matrix := to_matrix(X), "X", frames.column_names(X))
+    return matrix
+
+
 def check_values(values: Matrix, name: str, columns: Sequence[Any] = ()) -> None:
     """Name the kind of value that the core would refuse, and its column in a frame."""
     if len(columns) == values.shape[-1]:

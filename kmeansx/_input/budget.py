@@ -3,13 +3,15 @@
 import math
 import os
 import re
+from collections.abc import Iterator
 from numbers import Integral
 from pathlib import Path
 
 import numpy as np
 
-from kmeansx._engine.scratch import Budget, working_bytes
+from kmeansx._engine.scratch import Budget, block_rows, working_bytes
 from kmeansx._extras import is_installed
+from kmeansx._input import control_groups
 from kmeansx._typing import Data
 
 SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
@@ -17,8 +19,6 @@ SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECAS
 FREE_SHARE = 0.75
 #: Without a stated budget, a fit of up to this many bytes is an ordinary one, in memory.
 ORDINARY = 1 << 31
-#: A container's limit, in versions 2 and 1 of Linux's control groups.
-LIMIT_FILES = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
 def to_bytes(size: object) -> int:
@@ -38,11 +38,7 @@ def free_bytes() -> int:
         return math.ceil(ORDINARY / FREE_SHARE)
     import psutil
 
-    free = int(psutil.virtual_memory().available)
-    for file in map(Path, LIMIT_FILES):
-        if file.exists() and (limit := file.read_text().strip()).isdigit():
-            free = min(free, int(limit) - psutil.Process().memory_info().rss)
-    return max(free, 0)
+    return max(0, min([int(psutil.virtual_memory().available), *control_groups.rooms()]))
 
 
 def to_budget(memory: int | str | None, scratch: str | Path | None) -> Budget:
@@ -72,3 +68,19 @@ def has_budget(X: Data, memory: int | str | None) -> bool:
 def is_large(X: Data, memory: int | str | None) -> bool:
     """Whether X exceeds `memory`. This decides the start."""
     return has_budget(X, memory) and len(X) * working_bytes(X) > fixed_bytes(memory)
+
+
+def frame_slices(X: Data, memory: int | str | None) -> Iterator[Data] | None:
+    """A frame in runs of rows, if with a converted copy its fit would exceed `memory`."""
+    if (
+        memory is None
+        or not (hasattr(X, "iloc") or hasattr(X, "to_series"))
+        or len(X.shape) != 2
+    ):
+        return None
+    n, d = X.shape
+    like, allowed = np.empty((2, d), object), to_bytes(memory)  # whose values get converted
+    if not isinstance(n, int) or n * (working_bytes(like) - like[0].nbytes) <= allowed:
+        return None
+    size, rows = block_rows(like, Budget(allowed)), X.iloc if hasattr(X, "iloc") else X
+    return (rows[first : first + size] for first in range(0, n, size))

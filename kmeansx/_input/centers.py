@@ -8,7 +8,13 @@ import numpy as np
 from kmeansx import _core
 from kmeansx._engine.rows import Rows
 from kmeansx._input.arrays import check_values, is_plain, refuse_masked, to_matrix
-from kmeansx._input.sparse import check_array, issparse
+from kmeansx._input.sparse import (
+    WIDE_COLUMNS,
+    check_array,
+    issparse,
+    only_columns,
+    used_columns,
+)
 from kmeansx._input.tensors import viewed
 from kmeansx._typing import Doubles, Floating, Matrix
 
@@ -66,6 +72,25 @@ def copy_centers(centers: Any, metric: str) -> Floating:
     if metric == "cosine":
         values = unit_centers(values, dtype, "centers")
     return values.astype(dtype)
+
+
+def narrowed_together(X: Matrix, centers: Any) -> tuple[Matrix, Doubles] | None:
+    """Sparse rows without their unused columns, and centers at the same distances from them.
+
+    None unless most columns can go, or if something needs a closer check.
+    """
+    if not (issparse(X) and X.nnz and is_plain(centers)):
+        return None
+    if not WIDE_COLUMNS <= X.shape[1] == centers.shape[1]:
+        return None
+    if len(kept := used_columns(X)) > X.shape[1] // 2:
+        return None
+    narrowed = np.empty((len(centers), len(kept) + _core.REST_COLUMNS))
+    try:
+        _core.narrow(Rows(to_matrix(centers)).core, kept, narrowed)
+    except _core.BadValueError:
+        return None
+    return only_columns(X, kept, _core.REST_COLUMNS), narrowed
 
 
 def sq_dists_of_one(X: Matrix, centers: Any) -> Doubles | None:

@@ -6,10 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from kmeansx._typing import Data, Matrix
+from kmeansx._typing import Data, Indices, Matrix
 
 #: The core's column indices are int32.
 MAX_SPARSE_COLUMNS = 2**31 - 1
+#: Sparse rows with this many columns are worth a look for unused ones.
+WIDE_COLUMNS = 4096
+#: With this many columns for each entry, sorting the entries is the quicker way to find them.
+SORTED_SHARE = 100
 
 
 def issparse(X: Data) -> bool:
@@ -87,15 +91,32 @@ def to_csr(X: Data, estimator: str | None) -> Matrix:
     else:
         X = X.tocsr()
         check_compressed(X)  # the columns of LIL are first seen here
-    X = check_array(
-        X,
-        accept_sparse="csr",
-        dtype=[np.float64, np.float32],
-        ensure_all_finite=False,
-        estimator=estimator,
-        input_name="X",
-    )
+    if X.dtype not in (np.float64, np.float32) or 0 in X.shape:  # these checks are slow
+        X = check_array(
+            X,
+            accept_sparse="csr",
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+            estimator=estimator,
+            input_name="X",
+        )
     if not (X.has_canonical_format and X.data.flags.c_contiguous and X.data.flags.aligned):
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def used_columns(X: Matrix) -> Indices:
+    """Of checked CSR."""
+    if X.nnz < X.shape[1] // SORTED_SHARE:
+        return np.unique(X.indices).astype(np.int64)
+    is_used = np.zeros(X.shape[1], bool)
+    is_used[X.indices] = True
+    return np.flatnonzero(is_used)
+
+
+def only_columns(X: Matrix, kept: Indices, n_empty: int = 0) -> Matrix:
+    """Those that are kept include all that are used. It shares the values."""
+    places = np.empty(X.shape[1], X.indices.dtype)
+    places[kept] = np.arange(len(kept))
+    return type(X)((X.data, places[X.indices], X.indptr), (X.shape[0], len(kept) + n_empty))

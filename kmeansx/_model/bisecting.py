@@ -19,7 +19,7 @@ def fit_bisecting(dataset: Dataset, settings: Settings) -> Fit:
     random = random_stream(settings.random_state)
 
     def bisect(source: MemorySource) -> Split:
-        tol = settings.tol * tolerance_scale(source)
+        tol = settings.tol * tolerance_scale(source, dataset.kept_share)
 
         def attempt() -> Split:
             start = draw_start(settings.init, source, 2, random)

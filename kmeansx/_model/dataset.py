@@ -16,8 +16,14 @@ from kmeansx._engine.source import MemorySource, Source
 from kmeansx._files.selection import Selection
 from kmeansx._files.table import BATCH_BYTES, Batch
 from kmeansx._input import frames, reading
-from kmeansx._input.arrays import checked_block, to_matrix, to_weights, with_weights
-from kmeansx._input.budget import fixed_bytes, has_budget, is_large, to_budget
+from kmeansx._input.arrays import (
+    checked_block,
+    checked_matrix,
+    to_matrix,
+    to_weights,
+    with_weights,
+)
+from kmeansx._input.budget import fixed_bytes, frame_slices, has_budget, is_large, to_budget
 from kmeansx._input.shuffles import check_lined_up
 from kmeansx._input.tensors import viewed
 from kmeansx._model.model import Model
@@ -35,6 +41,9 @@ class Dataset:
     columns: Sequence[Any] = ()  # their names, if they have any
     preparation: Preparation = NO_PREPARATION  # which X has been through
     good: NDArray[np.bool_] | None = None  # which rows of the files X has, if not all
+    kept_share: float = (
+        1  # of the user's columns; the others are zeros, and count in a variance
+    )
 
     def rows(self, settings: Settings) -> Rows:
         """All at once, with their values checked."""
@@ -85,6 +94,11 @@ def open_dataset(X: Data, sample_weight: Any, settings: Settings) -> Dataset:
     if places := frames.vector_columns(X):
         X, names = frames.vectors_to_fit(X, places)
         return Dataset(X, sample_weight, names)
+    if parts := frame_slices(X, settings.memory):
+        matrix = reading.gather(
+            map(checked_matrix, parts), to_budget(settings.memory, settings.scratch)
+        )
+        return Dataset(matrix, sample_weight, frames.column_names(X))
     return Dataset(viewed(X, "X"), sample_weight, frames.column_names(X))
 
 

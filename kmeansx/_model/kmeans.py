@@ -66,7 +66,7 @@ class Fitting:
         return self._draw() if self.n_starts == 1 else self._best_run().start
 
     def driver(self, start: Doubles) -> Lloyd:
-        tol = self.settings.tol * self.source.summary.variance
+        tol = self.settings.tol * self.source.summary.variance * self.dataset.kept_share
         return Lloyd(self.source, start, self.settings.max_iter, tol)
 
     def refined(self, result: Result) -> Result:

@@ -43,7 +43,7 @@ def fit_minibatch(dataset: Dataset, settings: Settings) -> Fit:
         batch_size,
         max_steps=int(settings.max_iter) * n // batch_size,
         reassignment_ratio=settings.reassignment_ratio,
-        tol=settings.tol * rows.summary.variance,
+        tol=settings.tol * rows.summary.variance * dataset.kept_share,
         patience=math.inf if patience is None else patience,
     )
     for step in minibatch.train(means, rows, schedule, random):

@@ -19,6 +19,7 @@ from kmeansx._files.table import Batch
 from kmeansx._input import budget, frames, reading
 from kmeansx._input.arrays import naming_bad_values, to_matrix, to_weights, with_weights
 from kmeansx._input.centers import (
+    narrowed_together,
     output_dtype,
     sq_dists_of_one,
     to_centers,
@@ -117,10 +118,10 @@ class Model(NamedTuple):
         if is_simple and (sq_dists := sq_dists_of_one(matrix, self.centers)) is not None:
             return np.array([sq_dists.argmin()], np.int32)
         with naming_bad_values(matrix, frames.column_names(X)):
-            rows = Rows(matrix, spherical=self.metric == "cosine")
             if self.tree:
-                return self.tree.label(rows)
-            return rows.nearest(self.checked_centers(matrix.shape[1]), self.checked_prices())
+                return self.tree.label(Rows(matrix, spherical=self.metric == "cosine"))
+            rows, centers = self._open(matrix)
+            return rows.nearest(centers, self.checked_prices())
 
     @default_environment
     def nearest(
@@ -133,10 +134,9 @@ class Model(NamedTuple):
         if is_simple and (sq_dists := sq_dists_of_one(matrix, self.centers)) is not None:
             check_neighbor_count(n, len(sq_dists))
             return neighbors_of_one(sq_dists, int(n), self._distance_dtype(matrix))
-        centers = self.checked_centers(matrix.shape[1])
-        check_neighbor_count(n, len(centers))
         with naming_bad_values(matrix, frames.column_names(X)):
-            rows = Rows(matrix, spherical=self.metric == "cosine")
+            rows, centers = self._open(matrix)
+            check_neighbor_count(n, len(centers))
             return rows.neighbors(centers, int(n), self._distance_dtype(matrix))
 
     @default_environment
@@ -144,9 +144,9 @@ class Model(NamedTuple):
         if (parts := self._parts(X, resources)) is not None:
             return np.concatenate([blanked(self.transform(all_rows(p)), p.good) for p in parts])
         matrix = self.prepare(X)
-        centers, dtype = self.checked_centers(matrix.shape[1]), self._distance_dtype(matrix)
         with naming_bad_values(matrix, frames.column_names(X)):
-            return Rows(matrix, spherical=self.metric == "cosine").distances(centers, dtype)
+            rows, centers = self._open(matrix)
+            return rows.distances(centers, self._distance_dtype(matrix))
 
     @default_environment
     def score(
@@ -160,10 +160,9 @@ class Model(NamedTuple):
             )
         check_lined_up(X, sample_weight, "sample_weight")
         matrix = self.prepare(X)
-        centers = self.checked_centers(matrix.shape[1])
         weights = to_weights(sample_weight, matrix.shape[0])
         with naming_bad_values(matrix, frames.column_names(X)):
-            rows = Rows(matrix, weights, spherical=self.metric == "cosine")
+            rows, centers = self._open(matrix, weights)
             return -rows.inertia(centers, rows.nearest(centers, self.checked_prices()))
 
     @default_environment
@@ -172,8 +171,8 @@ class Model(NamedTuple):
         dtype = self._distance_dtype(X)
         if not len(labels):
             return np.empty(0, dtype)
-        rows = Rows(self.prepare(X), spherical=self.metric == "cosine")
-        return roots(rows.sq_dists(self.checked_centers(X.shape[1]), labels), dtype)
+        rows, centers = self._open(self.prepare(X))
+        return roots(rows.sq_dists(centers, labels), dtype)
 
     def prepare(self, X: Data) -> Matrix:
         """Rows in memory, in the units of the centers."""
@@ -198,9 +197,7 @@ class Model(NamedTuple):
             raise ValueError(
                 f"X has {width} features, but cluster_centers_ has shape {centers.shape}."
             )
-        if self.metric == "cosine":
-            return unit_centers(centers, output_dtype(self.centers), "cluster_centers_")
-        return centers
+        return self._at_unit_length(centers)
 
     def checked_prices(self) -> Doubles | None:
         if self.prices is None:
@@ -209,6 +206,19 @@ class Model(NamedTuple):
         if prices.shape != (k,) or not np.isfinite(prices).all():
             raise ValueError(f"prices_ must be a finite number for each of the {k} centers.")
         return prices
+
+    def _open(self, matrix: Matrix, weights: Doubles | None = None) -> tuple[Rows, Doubles]:
+        """Prepared rows, and the centers to measure them against."""
+        if pair := narrowed_together(matrix, self.centers):
+            matrix, centers = pair[0], self._at_unit_length(pair[1])
+        else:
+            centers = self.checked_centers(matrix.shape[1])
+        return Rows(matrix, weights, spherical=self.metric == "cosine"), centers
+
+    def _at_unit_length(self, centers: Doubles) -> Doubles:
+        if self.metric != "cosine":
+            return centers
+        return unit_centers(centers, output_dtype(self.centers), "cluster_centers_")
 
     def _distance_dtype(self, matrix: Matrix) -> type:
         return output_dtype(self.centers) if matrix.dtype == np.float32 else np.float64
@@ -234,10 +244,10 @@ class Model(NamedTuple):
             selection = self.select(reading.to_files(X))
             batches = reading.read(selection, resources.progress and is_installed("tqdm"))
             return reading.warn_of_empty_rows(batches)
+        parts = budget.frame_slices(X, resources.memory)
         if budget.is_large(X, resources.memory):
-            size = block_rows(X, Budget(budget.fixed_bytes(resources.memory)))
-            return (Batch(rows, np.ones(len(rows), bool)) for rows in slices(X, size))
-        return None
+            parts = slices(X, block_rows(X, Budget(budget.fixed_bytes(resources.memory))))
+        return parts and (Batch(rows, np.ones(len(rows), bool)) for rows in parts)
 
 
 class Fit(NamedTuple):

@@ -161,4 +161,4 @@ def open_source(
         to_weights(heaviest, 1)  # which refuses 0
         exponent = weight_exponent(heaviest)
     task = partial(prepare, exponent, spherical)
-    return DaskSource(chunks[filled].map(task, firsts, *weights), (n, width), spherical)
+    return DaskSource(chunks[filled].map(task, firsts, *weights), lengths, width, spherical)

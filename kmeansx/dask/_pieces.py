@@ -1,4 +1,4 @@
-"""Python values on Dask, one for each block of rows.
+"""Python values on Dask, one for each block of rows or group of blocks.
 
 It is what a list of `dask.delayed` objects would be, but has one graph for them all, which
 takes far less time to build and submit in every iteration.
@@ -15,6 +15,7 @@ from typing import Any
 import dask.threaded
 import numpy as np
 from dask.base import get_scheduler
+from dask.system import CPU_COUNT
 from dask.task_spec import DataNode, Task, TaskRef
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
@@ -89,6 +90,10 @@ def merge_all(merge: Callable[[Any, Any], Any], *values: Any) -> Any:
     return reduce(merge, values)
 
 
+def as_list(*values: Any) -> list[Any]:
+    return list(values)
+
+
 def join_and_cut(part: slice, *arrays: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate(arrays)[part].copy()
 
@@ -117,12 +122,16 @@ def collect(client: Any, futures: list[Any]) -> Any:
         raise
 
 
+def current_client() -> Any:
+    client = getattr(get_scheduler(), "__self__", None)
+    return client if hasattr(client, "gather") else None
+
+
 def submit(graph: Mapping[Any, Any], keys: list[Any]) -> tuple[list[Any], Callable[..., Any]]:
     """What stands for each key in later graphs, and a call that gets the values of such."""
-    get: Any = get_scheduler() or dask.threaded.get
-    client: Any = getattr(get, "__self__", None)
-    if hasattr(client, "gather"):
+    if client := current_client():
         return client.get(graph, keys, sync=False), partial(collect, client)
+    get: Any = get_scheduler() or dask.threaded.get
     return list(get(graph, keys)), list
 
 
@@ -176,6 +185,22 @@ class Pieces:
             graph[key] = Task(key, run, call, *map(TaskRef, self.keys[first:last]))
         return Pieces(graph, keys)
 
+    def grouped(self, groups: list[list[int]]) -> Pieces:
+        """A list for each group, of the values in its places."""
+        graph, name, call = dict(self.graph), new_name("group"), Box(as_list)
+        keys = [(name, place) for place in range(len(groups))]
+        for key, places in zip(keys, groups, strict=True):
+            graph[key] = Task(key, run, call, *(TaskRef(self.keys[place]) for place in places))
+        return Pieces(graph, keys)
+
+    def holders(self) -> tuple[list[str], int]:
+        """For persisted values the worker that has each, if any, and the threads in all."""
+        if not (client := current_client()):
+            return [""] * len(self.keys), dask.config.get("num_workers", None) or CPU_COUNT
+        found = client.who_has(self.handles)
+        holders = [min(found.get(key, ()), default="") for key in self.keys]
+        return holders, max(1, sum(client.nthreads().values()))
+
     def persist(self) -> Pieces:
         """The same values, kept on the workers for as long as the result is."""
         return self._held_as(submit(self.graph, self.keys)[0])
@@ -183,9 +208,6 @@ class Pieces:
     def compute(self) -> list[Any]:
         handles, gather = submit(self.graph, self.keys)
         return [box.value for box in gather(handles)]
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
-        return np.concatenate(self.compute())
 
     def fold[T](self, merge: Merge[T]) -> T:
         """Merge the values in a tree, whose shape depends on their number alone."""

@@ -1,7 +1,9 @@
-"""The source for rows on Dask: each pass is a task for each block, and a tree."""
+"""The source for rows on Dask: each pass is a task for each group of blocks, and a tree."""
 
-from collections.abc import Callable
-from functools import partial
+import math
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
+from itertools import chain, starmap
 from typing import Any
 
 import numpy as np
@@ -15,29 +17,52 @@ from kmeansx.dask._pieces import Pieces, title_of
 #: Each state comes from the one before, so the scheduler remembers every step, and would
 #: replay them all for a lost block. The states are made afresh after this many.
 MAX_CHAIN = 64
+#: A worker spills a group whole, so one holds about this many values at most.
+MAX_GROUP_VALUES = 1 << 26
 
 
-def with_state[T](task: Callable[[Block, Any], T]) -> Callable[..., T]:
-    """States stay paired with the results that they came with, which saves a task."""
-    resumed = partial(resume, task)
-    vars(resumed)["__name__"] = title_of(task)
-    return resumed
+def named[T](call: Callable[..., T], task: Callable[..., Any]) -> Callable[..., T]:
+    vars(call)["__name__"] = title_of(task)
+    return call
 
 
-def resume[T](task: Callable[[Block, Any], T], block: Block, pair: Any = (None, None)) -> T:
-    return task(block, pair[0])
+def states_of(blocks: list[Block], pair: Any) -> Iterator[tuple[Block, Any]]:
+    """States stay paired with the result that they came with, which saves a task."""
+    return zip(blocks, pair[0] if pair else [None] * len(blocks), strict=True)
+
+
+def fold_group[T](
+    task: Callable[[Block, Any], T], merge: Merge[T], blocks: list[Block], pair: Any = None
+) -> T:
+    return reduce(merge, starmap(task, states_of(blocks, pair)))
+
+
+def update_group[T](
+    task: Callable[[Block, Any], tuple[Any, T]],
+    merge: Merge[T],
+    blocks: list[Block],
+    pair: Any = None,
+) -> tuple[list[Any], T]:
+    states = []
+
+    def keeping_state(block: Block, state: Any) -> T:
+        state, found = task(block, state)
+        states.append(state)
+        return found
+
+    return states, fold_group(keeping_state, merge, blocks, pair)
 
 
 def result[T](pair: tuple[Any, T]) -> T:
     return pair[1]
 
 
-def labels_of(pair: tuple[Any, Any]) -> Any:
-    return pair[0].labels
+def labels_of(pair: tuple[list[Any], Any]) -> list[Labels]:
+    return [state.labels for state in pair[0]]
 
 
-def label_pairs(labels: Labels, others: Labels, k: int) -> Indices:
-    return np.unique(labels * np.int64(k) + others)[: k + 1]
+def label_pairs(labels: list[Labels], others: list[Labels], k: int) -> Indices:
+    return np.unique(np.concatenate(labels) * np.int64(k) + np.concatenate(others))[: k + 1]
 
 
 def join_pairs(first: Indices, second: Indices, k: int) -> Indices:
@@ -53,19 +78,42 @@ def join_descriptions(first: Any, second: Any) -> tuple[Summary, set[type]]:
     return first[0] + second[0], first[1] | second[1]
 
 
-class DaskSource(BlockSource):
-    def __init__(self, blocks: Pieces, shape: tuple[int, int], spherical: bool) -> None:
-        self.blocks = blocks.persist()
-        summary, dtypes = self.blocks.map(describe).fold(join_descriptions)
-        super().__init__(shape, np.result_type(*dtypes).type, spherical, summary)
+def plan_groups(blocks: Pieces, lengths: list[int], d: int) -> list[list[int]]:
+    """About as many rows in each, and one for each thread, of blocks that lie together."""
+    holders, n_threads = blocks.holders()
+    order = np.argsort(holders, kind="stable")
+    sizes = np.take(lengths, order)
+    count = n_threads * math.ceil(sum(lengths) * d / MAX_GROUP_VALUES / n_threads)
+    numbers = (sizes.cumsum() - sizes / 2) * count // sizes.sum()
+    return [group.tolist() for group in np.split(order, 1 + np.flatnonzero(np.diff(numbers)))]
 
-    def _run(self, task: Callable[[Block, Any], Any], states: Pieces | None) -> Pieces:
-        return self.blocks.map(with_state(task), *([states] if states else []))
+
+class DaskLabels:
+    def __init__(self, groups: Pieces, places: list[list[int]]) -> None:
+        self.groups, self.places = groups, places
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Labels:
+        found = dict(zip(chain(*self.places), chain(*self.groups.compute()), strict=True))
+        return np.concatenate([found[place] for place in sorted(found)])
+
+
+class DaskSource(BlockSource):
+    """Only the summary depends on the order of its merges, so groups change no result."""
+
+    def __init__(self, blocks: Pieces, lengths: list[int], d: int, spherical: bool) -> None:
+        blocks = blocks.persist()
+        summary, dtypes = blocks.map(describe).fold(join_descriptions)
+        self.places = plan_groups(blocks, lengths, d)
+        self.groups = blocks.grouped(self.places).persist()
+        super().__init__((sum(lengths), d), np.result_type(*dtypes).type, spherical, summary)
+
+    def _run(self, call: Callable[..., Any], states: Pieces | None) -> Pieces:
+        return self.groups.map(call, *([states] if states else []))
 
     def fold[T](
         self, task: Callable[[Block, Any], T], merge: Merge[T], states: Pieces | None = None
     ) -> T:
-        return self._run(task, states).fold(merge)
+        return self._run(named(partial(fold_group, task, merge), task), states).fold(merge)
 
     def update[T](
         self,
@@ -73,13 +121,14 @@ class DaskSource(BlockSource):
         merge: Merge[T],
         states: Pieces | None = None,
     ) -> tuple[Pieces, T]:
-        return self._run(task, states).update(result, merge, spent=states)
+        pairs = self._run(named(partial(update_group, task, merge), task), states)
+        return pairs.update(result, merge, spent=states)
 
-    def labels(self, states: Pieces) -> Pieces:
-        return states.map(labels_of).persist()
+    def labels(self, states: Pieces) -> DaskLabels:
+        return DaskLabels(states.map(labels_of).persist(), self.places)
 
-    def same_partition(self, labels: Pieces, others: Pieces, k: int) -> bool:
-        found = labels.map(partial(label_pairs, k=k), others)
+    def same_partition(self, labels: DaskLabels, others: DaskLabels, k: int) -> bool:
+        found = labels.groups.map(partial(label_pairs, k=k), others.groups)
         pairs = found.fold(partial(join_pairs, k=k))
         return len(np.unique(pairs // k)) == len(pairs)
 

@@ -213,3 +213,11 @@ def test_a_killed_worker_changes_nothing(client, monkeypatch):
     assert model.inertia_ == expected.inertia_
     wait_until(lambda: not killed[0].is_running())  # a zombie, until its nanny notices
     client.wait_for_workers(2, timeout=PATIENCE)
+
+
+def test_a_step_takes_two_tasks_a_thread_however_many_blocks(client):
+    source = open_source(da.from_array(X, (40, -1)), None, False)
+    run = source.start(5)
+    run.assign(X[:5].astype(float))
+    assert len(source.places) == 2 and len(run.states.handles) == 4
+    np.testing.assert_array_equal(run.labels, kmeansx.KMeans.from_centers(X[:5]).predict(X))

@@ -14,6 +14,7 @@ import kmeansx
 from kmeansx.dask import KMeans, _source
 from kmeansx.dask._inputs import open_source
 from kmeansx.dask._pieces import Pieces
+from kmeansx.dask._source import DaskLabels
 from tests.dask.common import (
     assert_fits_as_local,
     assert_same_fit,
@@ -104,7 +105,11 @@ def test_random_rows_do_not_depend_on_the_chunks():
 
 def test_partitions_are_compared_across_blocks():
     def pieces(labels):
-        return Pieces.of(da.from_array(np.array(labels, np.int32), 2))
+        blocks, places = (
+            Pieces.of(da.from_array(np.array(labels, np.int32), 1)),
+            [[0, 1], [2, 3]],
+        )
+        return DaskLabels(blocks.grouped(places), places)
 
     same = open_source(da.ones((4, 1)), None, False).same_partition
     assert same(pieces([0, 1, 2, 0]), pieces([2, 0, 1, 2]), 3)

@@ -4,16 +4,19 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 from kmeansx import KMeans
 from kmeansx._engine.blocks.local import LocalBlocks
-from kmeansx._input import budget, reading
+from kmeansx._input import budget, control_groups, reading
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.settings import Settings
 from tests.engine.test_blocks import assert_same_fit
 from tests.support.data import blobs
 from tests.support.fitting import fit_seeded
+from tests.support.memory import peak_bytes
 
 X = blobs(3000)
 
@@ -82,3 +85,41 @@ def test_the_command_names_its_extra():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.endswith("needs click: pip install 'kmeansx[command]'\n")
+
+
+@pytest.mark.parametrize(
+    "line, files",
+    [
+        ("0::/job/step", ["memory.max", "memory.current", ""]),
+        ("4:memory:/job/step", ["memory.limit_in_bytes", "memory.usage_in_bytes", "total_"]),
+    ],
+)
+def test_the_processs_own_groups_limit_it(line, files, tmp_path, monkeypatch):
+    (limit, use, prefix), top = files, tmp_path / line.split(":")[1]
+    for name, most in {"job": 9000, "job/step": "max", "other": 10}.items():
+        (top / name).mkdir(parents=True)
+        (top / name / limit).write_text(f"{most}\n")
+        (top / name / use).write_text("8000\n")
+        cache = f"anon 1000\n{prefix}active_file 3000\n{prefix}inactive_file 4000\n"
+        (top / name / "memory.stat").write_text(cache)
+    (tmp_path / "own").write_text(f"9:cpu,cpuacct:/other\n{line}\n")
+    monkeypatch.setattr(control_groups, "MEMBERSHIPS", tmp_path / "own")
+    monkeypatch.setattr(control_groups, "ROOT", tmp_path)
+    assert budget.free_bytes() == 8000
+
+
+def test_a_small_file_reserves_little(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n1.5,2\n3,4.5\n9,9\n")
+    model = KMeans(2, memory="8GB")
+    assert peak_bytes(lambda: model.fit(tmp_path / "t.csv").predict(tmp_path / "t.csv")) < 1e8
+
+
+@pytest.mark.parametrize("Frame", [pd.DataFrame, pl.DataFrame])
+def test_memory_holds_for_frames(Frame):
+    values = (blobs(100_000, 24) * 100).astype(np.int32)
+    frame = Frame({f"x{j}": column for j, column in enumerate(values.T)})
+    model = KMeans(6, max_iter=3, random_state=0, memory="6MB")
+    assert peak_bytes(lambda: model.fit(frame).predict(frame)) < 6e6
+    expected = KMeans(6, max_iter=3, random_state=0, memory="6MB").fit(values)
+    assert_same_fit(model, expected)
+    np.testing.assert_array_equal(model.nearest(frame, 2)[1], expected.nearest(values, 2)[1])

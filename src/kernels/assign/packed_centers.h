@@ -77,7 +77,8 @@ static kx_status pack_centers(packed_centers *p, kx_arena *arena)
     p->moved = TAKE(arena, displacement, k);
     p->steps = TAKE(arena, float, k);
     if (pass->rows->columns) {
-        p->sparse = open_sparse_screen(&pass->centers, pass->screen->scale, false, arena);
+        p->sparse =
+            open_sparse_screen(pass->rows, &pass->centers, pass->screen->scale, false, arena);
     } else {
         p->layout = layout_of(pass->screen, d);
         p->records = take_center_records(p->layout, k, arena);

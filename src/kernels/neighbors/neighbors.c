@@ -178,7 +178,7 @@ static kx_status run_pass(neighbors_job job, kx_precision precision)
     kx_status status = open_screen(job.task->screen, rows, precision, false);
     if (status) return status;
     if (precision != KX_UNSCREENED && rows->columns) {
-        job.sparse = open_sparse_screen(&job.centers, job.screen->scale, false, &arena);
+        job.sparse = open_sparse_screen(rows, &job.centers, job.screen->scale, false, &arena);
         status = arena.failed ? KX_NO_MEMORY : fill_sparse_screen(&job.sparse);
     } else if (precision != KX_UNSCREENED) {
         int32_t *records = take_center_records(layout_of(job.screen, rows->d), k, &arena);

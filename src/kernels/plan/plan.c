@@ -14,12 +14,21 @@ enum { SPARE_WORDS = 7, MAX_HISTORY = 8 };
 /* Sorting the rows into boxes costs as much as scoring each against SORTING_SCORES centers. */
 enum { MIN_TREE_ROWS = 2048, SORTING_SCORES = 16 };
 
+enum { MIN_WIDE_COLUMNS = 4096 };
+
+/* What a screen's frame and its records cost for wide rows, in exact distances. */
+static int64_t set_up_distances(kx_shape s)
+{
+    return 8 * lesser(s.n, 64) + 6 * s.n + 12 * round_up(s.k, LANES);
+}
+
 kx_precision first_precision(kx_shape s, kx_use use)
 {
     USE_DEFAULT_ENVIRONMENT;
     if (s.n < 4 || pass_cycles(s, KX_UNSCREENED) < MIN_SCREENED_CYCLES) return KX_UNSCREENED;
     bool repays_transposing = 3 * s.n * ((int64_t)s.mean_length + 1) >= s.d;
     if (s.is_sparse) return repays_transposing ? KX_FLOATS : KX_UNSCREENED;
+    if (s.d > MIN_WIDE_COLUMNS && s.n * s.k < set_up_distances(s)) return KX_UNSCREENED;
     if (s.d <= KX_MAX_BOXED_COLUMNS || (s.k <= MAX_FLOAT_CENTERS && use == KX_ONE_PASS))
         return KX_FLOATS;
     bool bytes_pay = use == KX_SEEDING || s.k * s.d >= BYTES_PAY * (s.d + 130);

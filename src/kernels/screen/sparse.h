@@ -3,9 +3,12 @@
 #pragma once
 
 #include "screen/bounds.h"
-#include "base/exact.h"
+#include "screen/dominant.h"
 
 enum { TRANSPOSE_BLOCK = 64, SPARSE_VECTORS = 8 };
+
+/* Over twice what rounding and adding up do to the squared gaps in the dominant columns. */
+#define GAP_DISCOUNT 0x1p-20f
 
 typedef struct {
     const center_set *centers;
@@ -14,14 +17,35 @@ typedef struct {
     float *columns;  /* [d][width] */
     float *sq_norms; /* [width] */
     bool is_far;     /* some center is too large to screen */
+    /* `columns` and `sq_norms` leave these out. */
+    dominant_columns dominant;
+    double *dominant_values; /* [dominant.count][width], not scaled */
 } sparse_screen;
 
-INLINE sparse_screen open_sparse_screen(const center_set *centers, double scale, bool zeros,
-                                        kx_arena *arena)
+INLINE sparse_screen open_sparse_screen(const kx_rows *rows, const center_set *centers,
+                                        double scale, bool zeros, kx_arena *arena)
 {
     int64_t width = round_up(centers->k, LANES);
     float *columns = kx_take(arena, centers->d * width * sizeof(float), zeros);
-    return (sparse_screen){centers, scale, width, columns, TAKE(arena, float, width)};
+    return (sparse_screen){centers,
+                           scale,
+                           width,
+                           columns,
+                           TAKE(arena, float, width),
+                           .dominant = find_dominant(rows),
+                           TAKE_ZEROS(arena, double, (MAX_DOMINANT * width))};
+}
+
+/* Once center c is in `columns`, and `sq_norms` is scaled. */
+static void set_dominant_apart(const sparse_screen *s, int64_t c, row_view center)
+{
+    if (!s->dominant.count) return;
+    double values[MAX_DOMINANT];
+    s->sq_norms[c] = (float)(split_dominant(&s->dominant, center, values) * s->scale * s->scale);
+    for (int place = 0; place < s->dominant.count; place++) {
+        s->dominant_values[place * s->width + c] = values[place];
+        s->columns[s->dominant.columns[place] * s->width + c] = 0;
+    }
 }
 
 static void scale_sq_norms(sparse_screen *s)
@@ -57,11 +81,21 @@ static kx_status transpose_centers(void *job, void *worker, int64_t block)
     return KX_OK;
 }
 
+static kx_status split_center(void *job, void *worker, int64_t c)
+{
+    const center_set *centers = ((sparse_screen *)job)->centers;
+    set_dominant_apart(job, c, (row_view){centers->values + c * centers->d, NULL, centers->d});
+    return KX_OK;
+}
+
 INLINE kx_status fill_sparse_screen(sparse_screen *s)
 {
     scale_sq_norms(s);
-    return kx_run((kx_loop){s, ceil_div(s->centers->d, TRANSPOSE_BLOCK),
-                            2.0 * s->centers->d * s->width, .run = transpose_centers});
+    int64_t k = s->centers->k, d = s->centers->d;
+    kx_status status = kx_run(
+        (kx_loop){s, ceil_div(d, TRANSPOSE_BLOCK), 2.0 * d * s->width, .run = transpose_centers});
+    if (status || !s->dominant.count) return status;
+    return kx_run((kx_loop){s, k, 4.0 * k * d, .run = split_center});
 }
 
 /* A center's true squared distance lies from its score to its ceiling. */
@@ -75,7 +109,7 @@ INLINE vf score_ceilings(const sparse_screen *s, sparse_scores row, const float 
                          int64_t first)
 {
     vf margin = (row.sq_norm + f_load(s->sq_norms + first)) * row.discount;
-    return f_load(scores + first) + 2 * (margin + FLOOR * FLOOR);
+    return (f_load(scores + first) + 2 * (margin + FLOOR * FLOOR)) * (1 + 4 * GAP_DISCOUNT);
 }
 
 /* Dot products with some vectors of centers, from `first` on. Returns the row's squared norm. */
@@ -96,7 +130,8 @@ INLINE float sparse_dots(const sparse_screen *s, row_view row, int vectors, int6
 }
 
 /* With m stored entries, the float evaluation is within (2 m + 8) 2^-24 (|x|^2 + |c|^2). The
- * discount is twice that, which covers the terms of second order. */
+ * discount is twice that, which covers the terms of second order. Adding a dominant column's gap
+ * errs by 2^-23 (|x|^2 + |c|^2) more, besides a share of the gap. */
 INLINE sparse_scores score_sparse_row(const sparse_screen *s, row_view row, float *scores)
 {
     float sq_norm = 0;
@@ -106,10 +141,22 @@ INLINE sparse_scores score_sparse_row(const sparse_screen *s, row_view row, floa
             sq_norm = sparse_dots(s, row, vectors, c, scores);
     if (s->is_far || !(sq_norm < FAR * FAR) || row.count > 1 << 20) return (sparse_scores){0};
 
-    float discount = (float)(row.count + 4) * 0x1p-22f;
+    double own[MAX_DOMINANT];
+    if (s->dominant.count)
+        sq_norm = (float)(split_dominant(&s->dominant, row, own) * s->scale * s->scale);
+    float discount = (float)(row.count + 4 + s->dominant.count) * 0x1p-22f;
     for (c = 0; c < s->width; c += LANES) {
         vf sq_norms = sq_norm + f_load(s->sq_norms + c);
         f_store(scores + c, sq_norms * (1 - discount) - FLOOR * FLOOR - 2 * f_load(scores + c));
+    }
+    for (int place = 0; place < s->dominant.count; place++) {
+        const double *theirs = s->dominant_values + place * s->width;
+        for (c = 0; c < s->width; c += LANES) {
+            vf gaps;
+            FOR_UNROLLED (int lane = 0; lane < LANES; lane++)
+                gaps[lane] = (float)((own[place] - theirs[c + lane]) * s->scale);
+            f_store(scores + c, f_load(scores + c) + gaps * gaps * (1 - GAP_DISCOUNT));
+        }
     }
     return (sparse_scores){true, sq_norm, discount};
 }

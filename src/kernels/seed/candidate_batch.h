@@ -36,6 +36,8 @@ static void set_candidates(seed_job *job, const int64_t *rows, int64_t count)
     memcpy(job->candidate_rows, rows, count * sizeof *rows);
     for (int64_t c = 0; c < count; c++) write_candidate(job, c, false);
     if (job->rows->columns) scale_sq_norms(&job->sparse);
+    for (int64_t c = 0; job->rows->columns && c < count; c++)
+        set_dominant_apart(&job->sparse, c, read_row(job->rows, rows[c], job->buffer));
     const kx_rows candidates = {count, job->rows->d, KX_FLOAT64, job->candidate_values};
     if (job->screen->records)
         job->panel = encode_panel(&job->encoder, &candidates, false, job->candidate_records);

@@ -128,7 +128,8 @@ static void take_seeding_memory(seed_job *job, int64_t trials, int64_t k, kx_are
     job->hit_counts = TAKE(arena, int64_t, job->blocks);
     job->gains = TAKE(arena, candidate_gains, job->blocks);
     if (job->rows->columns)
-        job->sparse = open_sparse_screen(&job->candidates, job->screen->scale, true, arena);
+        job->sparse =
+            open_sparse_screen(job->rows, &job->candidates, job->screen->scale, true, arena);
     job->candidates.k = 0;
     if (!job->screen->records) return;
     job->encoder = open_encoder(job->screen, d, arena);
