@@ -40,8 +40,7 @@ def own_and_nearest(
     ):
         X = only_columns(X, used_columns(X))  # empty ones would only slow the means
     if metric in ("sqeuclidean", "cosine") and not options:
-        rows = Rows(X, spherical=metric == "cosine")
-        return reduce_blocks(squared_totals(rows, labels, sizes), labels, sizes, len(sizes))
+        return squared_sums(Rows(X, spherical=metric == "cosine"), labels, sizes)
     order, starts = np.argsort(labels, kind="stable"), np.r_[0, np.cumsum(sizes)]
     if metric == "euclidean" and not options:
         sums = np.empty((2, len(labels)))
@@ -118,25 +117,43 @@ def silhouettes_of(own_sums: Doubles, nearest: Doubles, others: Any) -> Doubles:
     return values
 
 
+def squared_sums(rows: Rows, labels: Labels, sizes: Indices) -> tuple[Doubles, Doubles]:
+    """The means of wide rows are large, and so the clusters are taken a few at a time."""
+    if not rows.spherical:
+        rows.summary.check_scale()
+    own, nearest = np.zeros(len(labels)), np.full(len(labels), np.inf)
+    step = max(16, BLOCK_VALUES // rows.shape[1])
+    for first in range(0, len(sizes), step):
+        counts = sizes[first : first + step]
+        is_taken = (first <= labels) & (labels < first + step)
+        places = np.where(is_taken, labels - first, -1).astype(np.int32)
+        totals = squared_totals(rows, places, counts)
+        sums, means = reduce_blocks(totals, places, np.append(counts, 1), len(counts))
+        own[is_taken], nearest = sums[is_taken], np.minimum(nearest, means)
+    return own, nearest
+
+
 def squared_totals(rows: Rows, labels: Labels, sizes: Indices) -> Totals:
     """Squared distances to a cluster add up to size * |x - mean|^2 + its scatter.
 
     Between unit rows they are twice the cosine distance. A row of zeros, which has no
-    weight, is at cosine distance 1 from every other row.
+    weight, is at cosine distance 1 from every other row. Rows of the label -1 get a last,
+    infinite total for their own.
     """
     k, d = len(sizes), rows.shape[1]
-    if not rows.spherical:
-        rows.summary.check_scale()
     sums = Sums.of(rows, labels, Grid.covering(rows.summary), k)
     means, counts, *_ = sums.means(np.zeros((k, d)), np.float64)
     is_zero = np.zeros(len(labels), bool) if rows.weights is None else rows.weights == 0
-    scatter = np.bincount(labels, np.where(is_zero, 0, rows.sq_dists(means, labels)), k)
+    members = np.flatnonzero((labels >= 0) & ~is_zero)
+    sq_gaps = rows.pick(members).sq_dists(means, labels[members]) if len(members) else None
+    scatter = np.bincount(labels[members], sq_gaps, k)
 
     def totals(block: slice) -> Doubles:
-        sq_dists = np.square(rows.subset(block, weighted=False).distances(means))
-        sums = np.asarray(sq_dists * counts + (scatter + 2 * (sizes - counts)), np.float64)
+        dists = rows.subset(block, weighted=False).distances(means)
+        sums = np.full((len(dists), k + 1), np.inf)
+        sums[:, :k] = np.square(dists) * counts + (scatter + 2 * (sizes - counts))
         zeros = np.flatnonzero(is_zero[block])
-        sums[zeros] = 2 * sizes
+        sums[zeros, :k] = 2 * sizes
         sums[zeros, labels[block][zeros]] -= 2
         return sums
 

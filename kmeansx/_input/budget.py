@@ -71,16 +71,20 @@ def is_large(X: Data, memory: int | str | None) -> bool:
 
 
 def frame_slices(X: Data, memory: int | str | None) -> Iterator[Data] | None:
-    """A frame in runs of rows, if with a converted copy its fit would exceed `memory`."""
+    """A dense frame in runs of rows, if with a converted copy its fit would exceed `memory`."""
     if (
         memory is None
         or not (hasattr(X, "iloc") or hasattr(X, "to_series"))
         or len(X.shape) != 2
     ):
         return None
-    n, d = X.shape
-    like, allowed = np.empty((2, d), object), to_bytes(memory)  # whose values get converted
-    if not isinstance(n, int) or n * (working_bytes(like) - like[0].nbytes) <= allowed:
+    (n, d), allowed = X.shape, to_bytes(memory)
+    converted = np.empty((1, d))
+    if not isinstance(n, int) or n * working_bytes(converted) <= allowed or is_sparse_frame(X):
         return None
-    size, rows = block_rows(like, Budget(allowed)), X.iloc if hasattr(X, "iloc") else X
+    size, rows = block_rows(converted, Budget(allowed)), X.iloc if hasattr(X, "iloc") else X
     return (rows[first : first + size] for first in range(0, n, size))
+
+
+def is_sparse_frame(X: Data) -> bool:
+    return all(hasattr(dtype, "fill_value") for dtype in X.dtypes)

@@ -1,5 +1,6 @@
 """The memory that Linux's control groups leave this process: a container's, or a job's."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,21 +18,22 @@ def rooms() -> Iterator[int]:
 
     In a container the groups on the way may be out of sight, and its own is then the root.
     """
-    for line in MEMBERSHIPS.read_text().splitlines() if MEMBERSHIPS.exists() else ():
+    for line in read(MEMBERSHIPS).splitlines():
         _, controllers, path = line.split(":", 2)
         for controller in LAYOUTS.keys() & controllers.split(","):
             top, limit_file, use_file, prefix = LAYOUTS[controller]
             own = Path(path.lstrip("/"))
             for group in (ROOT / top / part for part in (own, *own.parents)):
-                if (group / limit_file).exists() and (
-                    limit := read(group / limit_file)
-                ).isdigit():
-                    figures = dict(map(str.split, read(group / "memory.stat").splitlines()))
-                    cache = sum(
-                        int(figures[f"{prefix}{s}_file"]) for s in ("active", "inactive")
-                    )
-                    yield int(limit) - int(read(group / use_file)) + cache
+                if limit := read(group / limit_file).removesuffix("max"):
+                    used = int(read(group / use_file) or 0) - cached_bytes(group, prefix)
+                    yield int(limit) - used
+
+
+def cached_bytes(group: Path, prefix: str) -> int:
+    figures = dict(map(str.split, read(group / "memory.stat").splitlines()))
+    return sum(int(figures.get(f"{prefix}{state}_file", 0)) for state in ("active", "inactive"))
 
 
 def read(file: Path) -> str:
-    return file.read_text().strip()
+    """Empty if there is none: sandboxes show only some of these files."""
+    return file.read_text().strip() if os.access(file, os.R_OK) else ""

@@ -245,6 +245,8 @@ class Model(NamedTuple):
             batches = reading.read(selection, resources.progress and is_installed("tqdm"))
             return reading.warn_of_empty_rows(batches)
         parts = budget.frame_slices(X, resources.memory)
+        if parts and frames.vector_columns(X):  # which are read by their names
+            return None
         if budget.is_large(X, resources.memory):
             parts = slices(X, block_rows(X, Budget(budget.fixed_bytes(resources.memory))))
         return parts and (Batch(rows, np.ones(len(rows), bool)) for rows in parts)

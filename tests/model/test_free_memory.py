@@ -123,3 +123,10 @@ def test_memory_holds_for_frames(Frame):
     expected = KMeans(6, max_iter=3, random_state=0, memory="6MB").fit(values)
     assert_same_fit(model, expected)
     np.testing.assert_array_equal(model.nearest(frame, 2)[1], expected.nearest(values, 2)[1])
+
+
+def test_sparse_frames_and_vectors_are_taken_whole():
+    for frame in pd.DataFrame(X).astype(pd.SparseDtype(float, 0)), pd.DataFrame({"v": list(X)}):
+        model = KMeans(3, init=X[:3], memory=10_000 if frame.shape[1] > 1 else None).fit(frame)
+        labels = model.set_params(memory=10_000).nearest(frame)[1].ravel()
+        np.testing.assert_array_equal(labels, KMeans(3, init=X[:3]).fit(X).labels_)

@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 from kmeansx import BisectingKMeans, KMeans, MiniBatchKMeans, silhouette_samples
+from kmeansx._analysis import cluster_distances
 from kmeansx._input import centers as center_input
 from kmeansx._model import narrowing
 from tests.estimators.common import assert_same_model, tieless
@@ -81,3 +82,13 @@ def test_a_bad_center_is_found_in_any_column(column, value):
     model.cluster_centers_[2, column] = value
     with pytest.raises(ValueError, match="cluster_centers_"):
         model.predict(X)
+
+
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cosine"])
+def test_silhouettes_of_wide_rows_take_a_few_clusters_at_a_time(metric, monkeypatch):
+    rows, labels = DENSE * (np.arange(400) % 40 < 20)[:, None], np.arange(400) % 40
+    expected = silhouette_samples(rows, labels, metric=metric)
+    monkeypatch.setattr(cluster_distances, "BLOCK_VALUES", 100)
+    np.testing.assert_allclose(
+        silhouette_samples(rows, labels, metric=metric), expected, atol=1e-7
+    )
