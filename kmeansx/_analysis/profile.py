@@ -39,7 +39,7 @@ class Profile(NamedTuple):
             for column in columns:
                 measures += column.measures
                 parts.append(moments(column.values, members))
-            totals, means, variances = np.concatenate([np.empty((3, k, 0)), *parts], axis=2)
+            totals, means, variances = np.concatenate(parts, axis=2)
             shares, anchor = totals / totals.sum(axis=0), np.fmax.reduce(means)
         overall = anchor + np.nansum(shares * (means - anchor), axis=0)
         variance = np.nansum(shares * (variances + np.square(means - overall)), axis=0)

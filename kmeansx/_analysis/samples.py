@@ -9,12 +9,12 @@ from kmeansx._typing import Doubles, Indices, Labels
 MIN_PER_CLUSTER = 20
 
 
-def pick_rows(n: int, max_rows: int, labels: Labels | None = None) -> Indices:
+def pick_rows(n: int, max_rows: int, labels: Labels | None = None, seed: int = 0) -> Indices:
     """A fixed random sample, topped up for the clusters that it nearly misses."""
     check_parameters("kmeansx.plot", {"max_rows": (COUNT,)}, {"max_rows": max_rows})
     if n <= max_rows:
         return np.arange(n)
-    picked = np.random.default_rng(0).choice(n, max_rows, replace=False)
+    picked = np.random.default_rng(seed).choice(n, max_rows, replace=False)
     if labels is None:
         return np.sort(picked)
     least = min(MIN_PER_CLUSTER, max(1, max_rows // (int(labels.max()) + 1)))

@@ -7,6 +7,7 @@ import time
 import click
 
 from kmeansx._analysis.choose_k import MAX_K, MAX_K_VALUES, choose_k
+from kmeansx._analysis.samples import pick_rows
 from kmeansx._command import inputs
 from kmeansx._command.messages import as_typed
 from kmeansx._command.options import Options
@@ -34,7 +35,7 @@ def run(options: Options) -> None:
     X = dataset.X
     room = ORDINARY if options.memory is None else budget.size
     count = min(MAX_ROWS, room // (FITS_OF_MEMORY * working_bytes(X)))
-    picked = inputs.sample_places(len(X), max(count, ks[-1]), options.seed)
+    picked = pick_rows(len(X), max(count, ks[-1]), seed=options.seed)
     rows, weights = inputs.take_rows(X, picked), dataset.sample_weight
     if len(rows) < ks[0]:
         raise ValueError(

@@ -53,13 +53,6 @@ def load(
     return gather_rows(selection, batches, budget, known, options.scale), row_index
 
 
-def sample_places(n: int, count: int, seed: int) -> Indices:
-    """Up to `count` of n rows, in their order."""
-    if n <= count:
-        return np.arange(n)
-    return np.sort(np.random.default_rng(seed).choice(n, count, replace=False))
-
-
 def take_rows(X: NDArray[Any], picked: Indices) -> NDArray[Any]:
     """Of a memory map, little is resident at a time."""
     if len(picked) == len(X):

@@ -5,7 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from kmeansx._command.inputs import sample_places, take_rows
+from kmeansx._analysis.samples import pick_rows
+from kmeansx._command.inputs import take_rows
 from kmeansx._files.whole import whole_file
 from kmeansx._model.model import Fit
 from kmeansx._typing import Indices
@@ -23,7 +24,7 @@ def draw(path: Path, fit: Fit, X: NDArray[Any], names: list[str], sizes: Indices
     from kmeansx.plot._clusters import draw_sample
     from kmeansx.plot._view import MAX_ROWS
 
-    picked = sample_places(len(X), min(MAX_ROWS, 1 + MAX_VALUES // X.shape[1]), seed=0)
+    picked = pick_rows(len(X), min(MAX_ROWS, 1 + MAX_VALUES // X.shape[1]))
     rows = fit.model.preparation.undo(take_rows(X, picked))
     figure = Figure(layout="constrained")
     draw_sample(

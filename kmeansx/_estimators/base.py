@@ -16,7 +16,6 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from kmeansx._estimators.foreign import model_of
 from kmeansx._input import frames, reading
 from kmeansx._input.arrays import to_matrix
 from kmeansx._input.parameters import check_parameters
@@ -284,6 +283,8 @@ class BaseKMeans(
         >>> KMeans(2).fit([[12], [0]]).reorder(model).labels_.tolist()
         [1, 0]
         """
+        from kmeansx._estimators.foreign import model_of  # pipelines are slow to import
+
         model = self._model()
         by = model_of(by) if hasattr(by, "predict") else by
         self.__dict__.update(renumbered(model, vars(self), find_order(model, vars(self), by)))

@@ -1,6 +1,6 @@
 """Rows, weights and centers, as the engine reads them. The core checks the values of X."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from typing import Any
@@ -143,9 +143,11 @@ def check_size(values: Matrix, name: str, columns: Sequence[Any] = ()) -> None:
         check_values(values, name, columns)
 
 
-def checked_matrix(X: Data) -> Matrix:
+def checked_matrix(X: Data, read: Callable[[Data], Matrix] = to_matrix) -> Matrix:
     """A frame's values are checked here, while its columns have their names."""
-    check_size(matrix := to_matrix(X), "X", frames.column_names(X))
+    matrix = read(X)
+    if hasattr(X, "columns"):
+        check_size(matrix, "X", X.columns)
     return matrix
 
 

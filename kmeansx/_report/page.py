@@ -54,7 +54,7 @@ def tables(profile: Profile, n_clusters: int, n_columns: int) -> dict[str, Any]:
         "heading": text.heading(profile),
         "words": text,
         "sizes": profile.sizes.tolist(),
-        "traits": worded_traits(profile)[:n_clusters],
+        "traits": worded_traits(profile, n_clusters),
         "titles": [printable(profile.measures[place].title, 60) for place in places],
         "n_measures": len(profile.measures),
         "overall": [profile.text(place, profile.overall[place]) for place in places],

@@ -25,7 +25,7 @@ def brief(profile: Profile, notes: Sequence[str]) -> str:
     sizes = profile.sizes
     width = max(len("rows"), len(f"{sizes.max():,}"))
     lines = [heading(profile), f"cluster  {'rows':>{width}}  share  {TRAITS_HEADING}"]
-    for cluster, traits in enumerate(worded_traits(profile)[:BRIEF_CLUSTERS]):
+    for cluster, traits in enumerate(worded_traits(profile, BRIEF_CLUSTERS)):
         size, words = sizes[cluster], ", ".join(map(str, traits[:BRIEF_TRAITS]))
         words = printable(words or NO_TRAIT) if size else ""
         lines.append(

@@ -21,9 +21,9 @@ class Trait(NamedTuple):
         return f"{self.title} {self.mean} ({self.overall})"
 
 
-def find_traits(profile: Profile) -> list[list[int]]:
+def find_traits(profile: Profile, n_clusters: int | None = None) -> list[list[int]]:
     """For each cluster its most unusual measures. A category gives its likeliest value only."""
-    measures, scores = profile.measures, np.nan_to_num(profile.scores)
+    measures, scores = profile.measures, np.nan_to_num(profile.scores[:n_clusters])
     is_number = np.array([measure.level is None for measure in measures], bool)
     strengths = np.where(is_number, np.abs(scores), scores)
     strengths[:, [measure.level is OTHER for measure in measures]] = 0
@@ -38,7 +38,8 @@ def find_traits(profile: Profile) -> list[list[int]]:
     return traits
 
 
-def worded_traits(profile: Profile) -> list[list[Trait]]:
+def worded_traits(profile: Profile, n_clusters: int) -> list[list[Trait]]:
+    """Of the first clusters."""
     scores = profile.scores
 
     def worded(cluster: int, place: int) -> Trait:
@@ -46,4 +47,5 @@ def worded_traits(profile: Profile) -> list[list[Trait]]:
         mean, overall = (profile.text(place, value) for value in both)
         return Trait(profile.measures[place].title, mean, overall, scores[cluster, place])
 
-    return [[worded(c, place) for place in own] for c, own in enumerate(find_traits(profile))]
+    found = find_traits(profile, n_clusters)
+    return [[worded(c, place) for place in own] for c, own in enumerate(found)]

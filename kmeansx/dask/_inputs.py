@@ -13,7 +13,13 @@ import numpy as np
 from kmeansx._engine.rows import weight_exponent
 from kmeansx._engine.source import Block
 from kmeansx._input import arrays, frames
-from kmeansx._input.arrays import check_size, checked_block, read_weights, to_matrix, to_weights
+from kmeansx._input.arrays import (
+    checked_block,
+    checked_matrix,
+    read_weights,
+    to_matrix,
+    to_weights,
+)
 from kmeansx._input.shuffles import is_shuffled
 from kmeansx._typing import Data, Doubles, Matrix
 from kmeansx.dask._order import in_one_graph, refuse_weights
@@ -76,11 +82,7 @@ def stand_in(X: Data) -> Data:
 
 
 def read_chunk(chunk: Data, read: Callable[[Data], Matrix]) -> Matrix | None:
-    """A frame's values are checked here, while its columns have their names."""
-    matrix = read(chunk) if chunk.shape[0] else None
-    if matrix is not None and is_frame(chunk):
-        check_size(matrix, "X", chunk.columns)
-    return matrix
+    return checked_matrix(chunk, read) if chunk.shape[0] else None
 
 
 def read_weight_chunk(chunk: Data) -> Doubles:
