@@ -26,7 +26,7 @@ def find_traits(profile: Profile, n_clusters: int | None = None) -> list[list[in
     measures, scores = profile.measures, np.nan_to_num(profile.scores[:n_clusters])
     is_number = np.array([measure.level is None for measure in measures], bool)
     strengths = np.where(is_number, np.abs(scores), scores)
-    strengths[:, [measure.level is OTHER for measure in measures]] = 0
+    strengths[:, [measure.level == OTHER for measure in measures]] = 0
     traits = []
     for own in strengths:
         strong, found = np.flatnonzero(own >= LEAST_SCORE), dict[object, int]()

@@ -238,3 +238,11 @@ def test_a_model_from_dask_describes_rows_in_memory():
     for X in lazy, pl.from_pandas(WHOLE).lazy():
         with pytest.raises(TypeError, match="compute or collect"):
             describe(model, X)
+
+
+def test_pooled_values_are_no_trait_after_pickling(monkeypatch):
+    monkeypatch.setattr(measures, "MAX_LEVELS", 1)
+    X = pd.DataFrame({"x": [0] * 4 + [9] * 4, "kind": list("aaaabbcc")})
+    found = describe(KMeans(2).fit(X[["x"]]), X)
+    assert "(other)" in found.shares["kind"]
+    assert "(other)" not in str(pickle.loads(pickle.dumps(found)))
