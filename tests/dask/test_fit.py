@@ -194,7 +194,10 @@ def too_wide():
         (lambda: da.from_array(X * 1e-200, 500), "squares underflow"),
         (lambda: da.from_array(X * 1j, 500), "Complex data not supported"),
         (lambda: da.ma.masked_greater(da.from_array(X, 500), 0), "masked values"),
-        (lambda: lazy_frame(X).assign(city="Oslo"), "Column 'city' of X holds .*numbers"),
+        (
+            lambda: lazy_frame(X).assign(city="Oslo"),
+            "Column 'city' of X holds (no|values that are not) numbers",
+        ),
         (lambda: lazy_frame(X)["x0"], "Expected 2D array, got 1D"),
         (lambda: da.ones((9, 2, 2)), "Expected 2D array, got 3D"),
         (lambda: da.ones((9, 0)), r"0 feature\(s\)"),

@@ -32,17 +32,28 @@ def test_the_exported_model_answers_as_ours_does(is_scaled, metric, dtype):
 
 
 @pytest.mark.parametrize("Estimator", [KMeans, MiniBatchKMeans])
+@pytest.mark.parametrize(
+    "X",
+    [
+        rng(0).integers(1, 600, (300, 3)),
+        rng(0).normal([40.75, -73.98], 0.02, (300, 2)).astype("f4"),
+    ],
+    ids=["integers", "far from 0"],
+)
 @pytest.mark.parametrize("is_scaled", [False, True])
-def test_the_exported_model_keeps_its_digits_far_from_zero(Estimator, is_scaled):
-    X = rng(0).normal([40.75, -73.98], 0.02, (300, 2)).astype("f4")
+def test_the_exported_model_keeps_its_digits(Estimator, X, is_scaled):
     offset, scale = (X.mean(0, float), X.std(0, float)) if is_scaled else (0, 1)
     model = Estimator(5, random_state=0).fit((X - offset) / scale)
     if is_scaled:
         model.offset_, model.scale_ = offset, scale
-    # The graph rounds the offset to float32, which moves a row by up to half its last digit.
-    slack = 2 * np.linalg.norm(np.spacing(X[0]) / 2 / scale) if is_scaled else 0
-    distances, labels = model.transform(X), run_exported(model, X)[0]
-    assert (distances[np.arange(len(X)), labels] <= distances.min(axis=1) + slack).all()
+    labels = run_exported(model, X)[0]
+    if is_scaled and X.dtype == np.float32:
+        # The graph rounds the offset to float32, which moves a row by half its last digit.
+        slack = 2 * np.linalg.norm(np.spacing(X[0]) / 2 / scale)
+        distances = model.transform(X)
+        assert (distances[np.arange(len(X)), labels] <= distances.min(axis=1) + slack).all()
+    else:
+        np.testing.assert_array_equal(labels, model.predict(X))
 
 
 @each_estimator

@@ -287,7 +287,10 @@ def test_clusters_against_classes():
 
 def test_missing_classes_form_a_class():
     ax = plot.against_classes([0, 1, 1], pd.Series(["a", None, "a"]))
-    assert sorted(ax.images[0].get_array().sum(axis=1)) == [1, 2]
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    rows = dict(zip(names, ax.images[0].get_array().tolist(), strict=True))
+    # pandas 3 stores the missing text as NaN, and pandas 2 as None.
+    assert rows in ({"a": [1, 1], "nan": [0, 1]}, {"None": [1, 0], "a": [1, 1]})
 
 
 @each(
