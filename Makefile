@@ -13,14 +13,14 @@ SOURCES := CMakeLists.txt pyproject.toml $(wildcard src/*.* src/*/*.* src/*/*/*.
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
 # Tests share the cores, so their idle threads must not spin.
-test callers sanitize avx512 cross packages: export OMP_WAIT_POLICY := passive
+test callers sanitize emulated cross packages: export OMP_WAIT_POLICY := passive
 
 # $(call listed,KEYS) prints a list from pyproject.toml, an item a line.
 listed = $(PYTHON) -c \
 	'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")'
 
 .PHONY: install demo test bench lint format docs wheel clean
-.PHONY: oldest callers sanitize avx512 cross packages stress
+.PHONY: oldest callers sanitize emulated cross packages stress
 .NOTPARALLEL:
 .SECONDARY:
 
@@ -76,18 +76,20 @@ oldest:
 	PIP_CONSTRAINT=build/oldest.txt $(MAKE) .venv-oldest/with-neighbors test \
 		VENV=.venv-oldest PYTHON=python3.14
 
+RUNNABLE = $(shell $(PY) -c 'from kmeansx import _core; print(*_core.supported_isas(), sep="|")')
+
 # Python itself is not built with the sanitizers: their runtime must load first, and its leaks
 # are not ours. Without --capture=sys, pytest would swallow their report.
-sanitize: OPTIONS := KMEANSX_SANITIZE=ON;KMEANSX_CHECK_BOUNDS=ON
+sanitize: OPTIONS = KMEANSX_SANITIZE=ON;KMEANSX_CHECK_BOUNDS=ON;KMEANSX_ISAS=$(RUNNABLE)
 sanitize: export CC := gcc
 sanitize: .venv-sanitize/variant
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:malloc_context_size=5 UBSAN_OPTIONS=print_stacktrace=1 \
 		.venv-sanitize/bin/python -m pytest $(PARALLEL) --capture=sys tests/core $(ARGS)
 
-avx512: OPTIONS := KMEANSX_EMULATE_AVX512=ON
-avx512: .venv-avx512/variant
-	KMEANSX_ISA=avx512 .venv-avx512/bin/python -m pytest $(PARALLEL) tests/core -k avx512 $(ARGS)
+emulated: OPTIONS := KMEANSX_EMULATE=ON;KMEANSX_ISAS=baseline|avxvnni|avx512
+emulated: .venv-emulated/variant
+	.venv-emulated/bin/python -m pytest $(PARALLEL) tests/core -k "not baseline" $(ARGS)
 
 # scikit-learn's own tests of what calls its k-means.
 CALLERS := cluster.tests.test_spectral cluster.tests.test_bicluster mixture \

@@ -3,23 +3,34 @@
 
 #include <stddef.h>
 
-extern const kx_kernels kx_baseline, kx_avx2, kx_avx512, kx_neon;
+extern const kx_kernels kx_baseline, kx_avx2, kx_avxvnni, kx_avx512, kx_neon;
+
+/* The build says which it has. */
+#define KERNELS_IF(name, runs) (KX_HAS_##name && (runs) ? &kx_##name : NULL)
+
+enum { MAX_ISAS = 4 };
+typedef struct {
+    const kx_kernels *of[MAX_ISAS];
+} isa_list;
 
 #if defined(__x86_64__)
 
-const kx_kernels *kx_supported_kernels(int index)
+#include <cpuid.h>
+
+static isa_list find_isas(void)
 {
     /* These builtins also check that the operating system saves the wide registers. */
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                   __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
-#ifdef KX_EMULATE_AVX512
-    avx512 = true;
+    /* Clang 14 has no such builtin for this one. */
+    unsigned eax, other;
+    bool avxvnni = __get_cpuid_count(7, 1, &eax, &other, &other, &other) && eax & 1 << 4;
+#ifdef KX_EMULATE
+    avx512 = avxvnni = true;
 #endif
-    if (index == 0) return &kx_baseline;
-    if (index == 1 && avx2) return &kx_avx2;
-    if (index == 2 && avx2 && avx512) return &kx_avx512;
-    return NULL;
+    return (isa_list){{KERNELS_IF(baseline, true), KERNELS_IF(avx2, avx2),
+                       KERNELS_IF(avxvnni, avx2 && avxvnni), KERNELS_IF(avx512, avx2 && avx512)}};
 }
 
 #else
@@ -33,11 +44,17 @@ const kx_kernels *kx_supported_kernels(int index)
 #define HAS_DOT_PRODUCT false
 #endif
 
-const kx_kernels *kx_supported_kernels(int index)
+static isa_list find_isas(void)
 {
-    if (index == 0) return &kx_baseline;
-    if (index == 1 && HAS_DOT_PRODUCT) return &kx_neon;
-    return NULL;
+    return (isa_list){{KERNELS_IF(baseline, true), KERNELS_IF(neon, HAS_DOT_PRODUCT)}};
 }
 
 #endif
+
+const kx_kernels *kx_supported_kernels(int index)
+{
+    isa_list isas = find_isas();
+    for (int place = 0; place < MAX_ISAS; place++)
+        if (isas.of[place] && !index--) return isas.of[place];
+    return NULL;
+}

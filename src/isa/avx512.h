@@ -3,15 +3,14 @@
 #define REGISTERS 32
 #include "types.h"
 
-#ifdef KX_EMULATE_AVX512 /* for tests on other CPUs */
+#ifdef KX_EMULATE /* for tests on other CPUs */
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 #else
 #include <immintrin.h>
 #endif
 
-/* Biased sums of 16,384 words stay below 2^31. */
-enum { HAS_BYTE_DOT = 1, BYTE_BIAS = 128, BYTE_RUN = 16384, BYTE_SUMS_WRAP = 0 };
+enum { HAS_BYTE_DOT = 1, BYTE_BIAS = 128, BYTE_RUN = EXACT_RUN, BYTE_SUMS_WRAP = 0 };
 
 INLINE vf f_fma(vf a, vf b, vf c) { return _mm512_fmadd_ps(a, b, c); }
 INLINE vd d_fma(vd a, vd b, vd c) { return _mm512_fmadd_pd(a, b, c); }

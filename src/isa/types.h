@@ -22,7 +22,7 @@
 #define INLINE static inline __attribute__((always_inline))
 
 /* Stops the compiler from regrouping or copying the sums of an unrolled loop, which spills. */
-#if defined(KX_EMULATE_AVX512)
+#if defined(KX_EMULATE)
 #define KEEP_IN_REGISTER(vector)
 #elif defined(__x86_64__)
 #define KEEP_IN_REGISTER(vector) __asm__("" : "+v"(vector))
@@ -40,4 +40,5 @@ typedef uint32_t vu __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t vl __attribute__((vector_size(VECTOR_BYTES)));
 
 enum { WRAPPING_RUN = 16 }; /* the BYTE_RUN where sums wrap */
+enum { EXACT_RUN = 16384 }; /* biased sums of this many words stay below 2^31 */
 enum { MAX_LANES = 16, LANES = VECTOR_BYTES / 4, DOUBLE_LANES = VECTOR_BYTES / 8 };

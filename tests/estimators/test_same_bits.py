@@ -41,7 +41,7 @@ def test_threads_and_instruction_sets_change_no_bit():
         from kmeansx import _core
         from tests.estimators.test_same_bits import all_results
 
-        for isa, threads in [*zip(_core.supported_isas(), (1, 2, 3)), ("baseline", 5)]:
+        for isa, threads in [*zip(_core.supported_isas(), (1, 2, 3, 4)), ("baseline", 5)]:
             _core.use_isa(isa)
             with threadpool_limits(threads, "openmp"):
                 print(hashlib.sha256(b"".join(all_results())).hexdigest())

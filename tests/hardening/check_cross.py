@@ -6,12 +6,18 @@ from functools import cache
 
 import pytest
 
+from kmeansx import _core
 from tests.hardening.commands import ROOT, run
 
+RUNNABLE = "|".join(_core.supported_isas())
 BUILDS = {
     "gcc": ["-DCMAKE_C_COMPILER=gcc"],
     "clang": ["-DCMAKE_C_COMPILER=clang"],
-    "checked": ["-DCMAKE_C_COMPILER=gcc", "-DKMEANSX_CHECK_BOUNDS=ON"],
+    "checked": [
+        "-DCMAKE_C_COMPILER=gcc",
+        "-DKMEANSX_CHECK_BOUNDS=ON",
+        f"-DKMEANSX_ISAS={RUNNABLE}",
+    ],
     "aarch64": [
         "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
         "-DCMAKE_SYSTEM_NAME=Linux",
