@@ -25,7 +25,7 @@ cdef extern from "core.h":
     cpdef void cap_threads "kx_cap_threads"(int cap)
     cpdef int thread_count "kx_thread_count"()
 
-REST_COLUMNS = KX_REST_COLUMNS
+REST_COLUMNS, STRIP = KX_REST_COLUMNS, KX_STRIP
 MAX_VALUE = KX_MAX_VALUE
 BYTES, SHORTS, FLOATS, UNSCREENED = KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED
 SEEDING, ONE_PASS, ITERATING = KX_SEEDING, KX_ONE_PASS, KX_ITERATING
@@ -147,14 +147,20 @@ cdef char *allocate(void *owner, int64_t size) noexcept with gil:
         return NULL
 
 
+cdef kx_grid to_grid(const double[::1] splitters, double unit, const int64_t[::1] starts):
+    if starts is None:
+        return kx_grid(splitters.shape[0], NULL, &splitters[0], unit)
+    return kx_grid(0, &starts[0], &splitters[0], unit)
+
+
 cdef class Sums:
     cdef kx_sums sums
     cdef tuple arrays
 
-    def __cinit__(self, double[:, :, ::1] limbs, const double[::1] splitters, double unit):
-        self.arrays = limbs, splitters
-        self.sums = kx_sums(
-            limbs.shape[0], limbs.shape[1], limbs.shape[2], &limbs[0, 0, 0], &splitters[0], unit)
+    def __cinit__(self, double[:, ::1] limbs, grid):
+        self.arrays = limbs, grid
+        self.sums = kx_sums(to_grid(grid.splitters, grid.unit, grid.starts), limbs.shape[0],
+                            limbs.shape[1], &limbs[0, 0])
 
 
 def reorder(source, unsigned char[:, ::1] rows):
@@ -218,6 +224,13 @@ def narrow(Matrix centers, const int64_t[::1] kept, double[:, ::1] narrowed):
     assert narrowed.shape[1] == kept.shape[0] + KX_REST_COLUMNS
     with nogil:
         check(kernels.narrow(&centers.rows, &kept[0], kept.shape[0], &narrowed[0, 0]))
+
+
+def mark_limbs(Matrix X, grid, unsigned char[:, ::1] is_used):
+    cdef kx_grid ladder = to_grid(grid.splitters, grid.unit, None)
+    assert is_used.shape[0] * KX_STRIP > X.rows.d and is_used.shape[1] == ladder.n_limbs
+    with nogil:
+        check(kernels.mark_limbs(&X.rows, &ladder, <bool *>&is_used[0, 0]))
 
 
 def move(Matrix X, const int32_t[::1] sources, const int32_t[::1] targets, Sums sums):

@@ -71,12 +71,21 @@ typedef struct {
     void *owner;
 } kx_state;
 
-/* Each cluster's weighted sum, as limbs whose additions are exact. */
+/* Limbs whose additions are exact. Each strip of columns has a ladder of them, from coarse to fine,
+ * and each limb a value for every column of its strip. Column d holds weight * unit. */
+enum { KX_STRIP = 8 };
 typedef struct {
-    int64_t k, n_limbs, width; /* width is a multiple of 8, above d */
-    double *limbs;             /* [k][n_limbs][width]; column d holds weight * unit */
-    const double *splitters;   /* [n_limbs - 1]: 1.5 * 2^52 times each limb's grid step */
+    int64_t n_limbs;         /* of the one ladder that all strips use; 0 if each has its own */
+    const int64_t *starts;   /* [strips + 1] each strip's first limb, if it has its own ladder */
+    const double *splitters; /* 1.5 * 2^52 times each limb's step */
     double unit;
+} kx_grid;
+
+/* Each cluster's weighted sum. */
+typedef struct {
+    kx_grid grid;
+    int64_t k, size;
+    double *limbs; /* [k][size] */
 } kx_sums;
 
 /* What a pass did: labels changed, distances taken, and how it ended up running. */
@@ -251,6 +260,8 @@ typedef struct {
      * others. `narrowed` has a row for each. */
     kx_status (*narrow)(const kx_rows *centers, const int64_t *kept, int64_t count,
                         double *narrowed);
+    /* Sets those of the [strips][n_limbs] flags whose limb gets a part of some row. */
+    kx_status (*mark_limbs)(const kx_rows *rows, const kx_grid *grid, bool *is_used);
     /* Moves row i from cluster from[i] to cluster to[i]; -1 stands for none. */
     kx_status (*move)(const kx_rows *rows, const int32_t *from, const int32_t *to,
                       const kx_sums *sums);

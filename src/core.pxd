@@ -42,11 +42,18 @@ cdef extern from "core.h" nogil:
         char *(*allocate)(void *, int64_t) noexcept nogil
         void *owner
 
-    ctypedef struct kx_sums:
-        int64_t k, n_limbs, width
-        double *limbs
+    enum: KX_STRIP
+
+    ctypedef struct kx_grid:
+        int64_t n_limbs
+        const int64_t *starts
         const double *splitters
         double unit
+
+    ctypedef struct kx_sums:
+        kx_grid grid
+        int64_t k, size
+        double *limbs
 
     enum: KX_REST_COLUMNS
 
@@ -187,6 +194,7 @@ cdef extern from "core.h" nogil:
         kx_status measure(const kx_rows *, const double *, int64_t, const int32_t *,
                           double *, double *) nogil
         kx_status narrow(const kx_rows *, const int64_t *, int64_t, double *) nogil
+        kx_status mark_limbs(const kx_rows *, const kx_grid *, bool *) nogil
         kx_status move(const kx_rows *, const int32_t *, const int32_t *, const kx_sums *) nogil
         kx_status means(const kx_sums *, int64_t, bool, bool, const double *, double *,
                         double *, double *) nogil

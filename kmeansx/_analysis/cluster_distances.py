@@ -7,7 +7,8 @@ import numpy as np
 
 from kmeansx import _core
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.sums import Grid, Sums
+from kmeansx._engine.source import MemorySource
+from kmeansx._engine.sums import Sums
 from kmeansx._input.sparse import issparse, only_columns, used_columns
 from kmeansx._typing import Doubles, Floating, Indices, Labels, Matrix
 
@@ -141,7 +142,7 @@ def squared_totals(rows: Rows, labels: Labels, sizes: Indices) -> Totals:
     infinite total for their own.
     """
     k, d = len(sizes), rows.shape[1]
-    sums = Sums.of(rows, labels, Grid.covering(rows.summary), k)
+    sums = Sums.of(rows, labels, MemorySource(rows).grid, k)
     means, counts, *_ = sums.means(np.zeros((k, d)), np.float64)
     is_zero = np.zeros(len(labels), bool) if rows.weights is None else rows.weights == 0
     members = np.flatnonzero((labels >= 0) & ~is_zero)

@@ -1,7 +1,8 @@
 """What the driver needs from a source of rows, and the source for rows in memory."""
 
+import operator
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -13,6 +14,8 @@ from kmeansx._engine.sums import Grid, Sums
 from kmeansx._typing import Doubles, Indices, Labels
 
 CHUNK_ROWS = 1 << 16
+#: Ordinary data needs no more limbs than this in its sums.
+USUAL_LIMBS = 4
 
 type Merge[T] = Callable[[T, T], T]
 
@@ -110,6 +113,18 @@ class Source(Protocol):
         """Whether `others` is `labels` with the clusters renumbered."""
 
 
+def used_limbs(block: Block, state: None, grid: Grid) -> Any:
+    return grid.used_limbs(block.rows)
+
+
+def find_grid(source: Source) -> Grid:
+    """Values of very different sizes take a pass, so that only their columns pay for them."""
+    grid = Grid.covering(source.summary)
+    if len(grid.splitters) <= USUAL_LIMBS:
+        return grid
+    return grid.thinned(source.fold(partial(used_limbs, grid=grid), operator.or_))
+
+
 def farthest_rows(rows: Rows, centers: Doubles, labels: Labels, count: int) -> FarRows:
     sq_dists = rows.sq_dists(centers, labels)
     if rows.weights is not None:
@@ -175,7 +190,10 @@ class MemorySource:
         """The `summary` of a data set saves a pass over rows that are part of it."""
         self.rows, self.summary, self.is_large = rows, summary or rows.summary, is_large
         self.shape, self.dtype, self.spherical = rows.shape, rows.dtype, rows.spherical
-        self.grid = Grid.covering(self.summary)
+
+    @cached_property
+    def grid(self) -> Grid:
+        return find_grid(self)
 
     def subset(self, indices: Indices) -> Rows:
         return self.rows.subset(indices)

@@ -159,7 +159,7 @@ static void iterate(const kx_kernels *isa, const kx_rows *rows, kx_plan plan, kx
         splitters[limb] = ldexp(1.5, 11 - 42 * (limb + 1) + 52);
     memset(limbs, 0, sizeof limbs);
     memset(labels, -1, N * sizeof *labels);
-    kx_sums sums = {k, LIMBS, rows->d / 8 * 8 + 8, limbs, splitters, 0x1p10};
+    kx_sums sums = {{LIMBS, NULL, splitters, 0x1p10}, k, LIMBS * (rows->d / 8 * 8 + 8), limbs};
     USE_STATE(pruning);
     kx_assignment task = {plan, screen, &pruning, NULL, labels, &sums};
 

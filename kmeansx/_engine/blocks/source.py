@@ -15,7 +15,7 @@ from scipy import sparse
 
 from kmeansx._engine.assignment import Assignment
 from kmeansx._engine.rows import Rows
-from kmeansx._engine.source import Block, FarRows, Source, farthest_in, keeping
+from kmeansx._engine.source import Block, FarRows, Source, farthest_in, find_grid, keeping
 from kmeansx._engine.summary import Summary
 from kmeansx._engine.sums import Grid, Sums
 from kmeansx._typing import Doubles, Indices, Labels
@@ -74,7 +74,7 @@ class BlockSource(Source):
         self, shape: tuple[int, int], dtype: type, spherical: bool, summary: Summary
     ) -> None:
         self.shape, self.dtype, self.spherical, self.summary = shape, dtype, spherical, summary
-        self.grid = Grid.covering(summary)
+        self.grid = find_grid(self)
 
     def subset(self, indices: Indices) -> Rows:
         picked = self.fold(partial(pick, indices=indices), operator.add)

@@ -1,5 +1,5 @@
 /* Centers from sums. The division is corrected once, so the mean of equal rows is that row. */
-#include "base/exact.h"
+#include "sums/sums.h"
 
 typedef struct {
     const kx_sums *sums;
@@ -9,12 +9,14 @@ typedef struct {
     double *centers, *weights, *sq_shifts;
 } means_job;
 
-/* Columns from `limbs` on, divided by the weight. */
-INLINE vd divide(const kx_sums *sums, const double *limbs, double_double weight, double inverse)
+/* A cluster's columns from this one on, divided by its weight. */
+INLINE vd divide(const kx_grid *grid, const double *limbs, int64_t column, double_double weight,
+                 double inverse)
 {
-    vd high = d_load(limbs), low = {0}, rest = {0};
-    for (int64_t l = 1; l < sums->n_limbs; l++)
-        dd_add_lanes(&high, &low, d_load(limbs + l * sums->width));
+    ladder own = ladder_of(grid, column);
+    vd high = d_load(limbs + own.at), low = {0}, rest = {0};
+    for (int64_t l = 1; l < own.n_limbs; l++)
+        dd_add_lanes(&high, &low, d_load(limbs + own.at + l * KX_STRIP));
     vd mean = (high + low) * inverse;
     FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES; lane++)
         rest[lane] = fma(-mean[lane], weight.high, high[lane]);
@@ -24,15 +26,16 @@ INLINE vd divide(const kx_sums *sums, const double *limbs, double_double weight,
 static kx_status find_mean(void *shared, void *worker, int64_t c)
 {
     const means_job *job = shared;
-    const kx_sums copy = *job->sums, *sums = &copy;
+    const kx_grid grid = job->sums->grid;
     int64_t d = job->d, j = 0;
-    const double *limbs = sums->limbs + c * sums->n_limbs * sums->width;
+    const double *limbs = job->sums->limbs + c * job->sums->size;
     const double *old = job->old_centers + c * d;
     double *center = job->centers + c * d;
 
     double_double weight = {0, 0};
-    for (int64_t l = 0; l < sums->n_limbs; l++)
-        weight = dd_add(weight, limbs[l * sums->width + d] / sums->unit);
+    ladder last = ladder_of(&grid, d);
+    for (int64_t l = 0; l < last.n_limbs; l++)
+        weight = dd_add(weight, limbs[last.at + l * KX_STRIP] / grid.unit);
     weight = dd_add((double_double){weight.high, 0}, weight.low);
     job->weights[c] = weight.high;
 
@@ -40,8 +43,8 @@ static kx_status find_mean(void *shared, void *worker, int64_t c)
     if (is_defined) {
         double inverse = 1 / (weight.high > 0x1p-1000 ? weight.high : 0x1p-1000);
         for (; j + DOUBLE_LANES <= d; j += DOUBLE_LANES)
-            d_store(center + j, divide(sums, limbs + j, weight, inverse));
-        vd tail = divide(sums, limbs + j, weight, inverse);
+            d_store(center + j, divide(&grid, limbs, j, weight, inverse));
+        vd tail = divide(&grid, limbs, j, weight, inverse);
         for (int lane = 0; j + lane < d; lane++) center[j + lane] = tail[lane];
     }
     if (is_defined && job->unit_length) {
@@ -60,7 +63,7 @@ kx_status means(const kx_sums *sums, int64_t d, bool unit_length, bool round_to_
                 const double *old_centers, double *centers, double *weights, double *sq_shifts)
 {
     USE_DEFAULT_ENVIRONMENT;
-    CHECK(sums->width > d && sums->n_limbs > 0, sums->width, d, sums->n_limbs);
+    CHECK(ladder_of(&sums->grid, d).at < sums->size, sums->size, d);
     means_job job = {sums,        d,       unit_length, round_to_float,
                      old_centers, centers, weights,     sq_shifts};
     return kx_run((kx_loop){&job, sums->k, (double)sums->k * (4 * d + 100), .run = find_mean});

@@ -13,10 +13,10 @@ sums_writer open_sums(const shared_sums *shared, kx_arena *arena)
 {
     const kx_sums *sums = &shared->sums;
     if (!sums->limbs) return (sums_writer){shared};
-    int64_t size = sums->k * sums->n_limbs * sums->width;
+    int64_t size = sums->k * sums->size;
     bool is_small = size * (int64_t)sizeof(double) <= MAX_PRIVATE_BYTES;
     return (sums_writer){shared, is_small ? TAKE(arena, double, size) : NULL,
-                         TAKE_ZEROS(arena, bool, sums->k), TAKE_ZEROS(arena, double, sums->width)};
+                         TAKE_ZEROS(arena, bool, sums->k), TAKE(arena, double, shared->d)};
 }
 
 INLINE double *lock_cluster(const shared_sums *shared, int64_t c)
@@ -25,7 +25,7 @@ INLINE double *lock_cluster(const shared_sums *shared, int64_t c)
         for (unsigned spins = 1; atomic_load_explicit(&shared->locks[c], memory_order_relaxed);
              spins++)
             if (spins % SPINS_BEFORE_YIELDING == 0) sched_yield();
-    return shared->sums.limbs + c * shared->sums.n_limbs * shared->sums.width;
+    return shared->sums.limbs + c * shared->sums.size;
 }
 
 INLINE void unlock_cluster(const shared_sums *shared, int64_t c)
@@ -36,7 +36,7 @@ INLINE void unlock_cluster(const shared_sums *shared, int64_t c)
 void close_sums(const sums_writer *writer)
 {
     const kx_sums *sums = &writer->shared->sums;
-    int64_t size = sums->n_limbs * sums->width;
+    int64_t size = sums->size;
     for (int64_t c = 0; c < sums->k; c++) {
         if (!writer->touched[c]) continue;
         double *limbs = lock_cluster(writer->shared, c);
@@ -60,13 +60,13 @@ INLINE double *open_cluster(const sums_writer *writer, int64_t c, int64_t size)
     return limbs;
 }
 
-INLINE void move_term(const kx_sums *sums, limb_pair pair, int64_t at, double term)
+INLINE void move_term(const kx_grid *grid, limb_pair pair, int64_t column, double term)
 {
-    for (int64_t l = 0; l < sums->n_limbs && (l < 2 || term != 0); l++, at += sums->width) {
-        double part =
-            l == sums->n_limbs - 1 ? term : (term + sums->splitters[l]) - sums->splitters[l];
-        if (pair.from) pair.from[at] -= part;
-        if (pair.to) pair.to[at] += part;
+    ladder limbs = ladder_of(grid, column);
+    for (int64_t l = 0; l < limbs.n_limbs && (l < 2 || term != 0); l++, limbs.at += KX_STRIP) {
+        double part = limb_part(limbs, l, term);
+        if (pair.from) pair.from[limbs.at] -= part;
+        if (pair.to) pair.to[limbs.at] += part;
         term -= part;
     }
 }
@@ -77,21 +77,22 @@ INLINE void move_part(limb_pair pair, int64_t at, vd part)
     if (pair.to) d_store(pair.to + at, d_load(pair.to + at) + part);
 }
 
-INLINE void move_terms(const kx_sums *sums, limb_pair pair, int64_t at, vd terms, bool is_float)
+INLINE void move_terms(const kx_grid *grid, limb_pair pair, int64_t column, vd terms, bool is_float)
 {
     /* Past the second limb, only floats far below the largest leave a part; doubles often do. */
     int64_t sure_limbs = is_float ? 2 : 3;
-    for (int64_t l = 1; l < sums->n_limbs; l++, at += sums->width) {
-        vd part = (terms + sums->splitters[l - 1]) - sums->splitters[l - 1];
-        move_part(pair, at, part);
+    ladder limbs = ladder_of(grid, column);
+    for (int64_t l = 1; l < limbs.n_limbs; l++, limbs.at += KX_STRIP) {
+        vd part = (terms + limbs.splitters[l - 1]) - limbs.splitters[l - 1];
+        move_part(pair, limbs.at, part);
         terms -= part;
         if (l >= sure_limbs && !lane_bits((vi)(terms != 0))) return;
     }
-    move_part(pair, at, terms);
+    move_part(pair, limbs.at, terms);
 }
 
 /* The row at `ahead` is prefetched at the same pace. */
-INLINE void move_dense(const kx_sums *sums, limb_pair pair, const void *row, bool is_float,
+INLINE void move_dense(const kx_grid *grid, limb_pair pair, const void *row, bool is_float,
                        int64_t d, double weight, const char *ahead, int64_t ahead_bytes)
 {
     const float *floats = row;
@@ -100,7 +101,7 @@ INLINE void move_dense(const kx_sums *sums, limb_pair pair, const void *row, boo
     for (; j + DOUBLE_LANES <= d; j += DOUBLE_LANES) {
         __builtin_prefetch(ahead + j * ahead_bytes);
         vd values = is_float ? load_widened(floats + j) : d_load(doubles + j);
-        move_terms(sums, pair, j, weight * values, is_float);
+        move_terms(grid, pair, j, weight * values, is_float);
     }
     __builtin_prefetch(ahead + j * ahead_bytes);
     __builtin_prefetch(ahead + d * ahead_bytes - 1);
@@ -109,27 +110,27 @@ INLINE void move_dense(const kx_sums *sums, limb_pair pair, const void *row, boo
     FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES - 1; lane++)
         if (j + lane < d)
             tail |= (lanes == lane) & (vl)d_all(is_float ? floats[j + lane] : doubles[j + lane]);
-    tail |= (lanes == d % DOUBLE_LANES) & (vl)d_all(sums->unit);
-    move_terms(sums, pair, j, weight * (vd)tail, is_float);
+    tail |= (lanes == d % DOUBLE_LANES) & (vl)d_all(grid->unit);
+    move_terms(grid, pair, j, weight * (vd)tail, is_float);
 }
 
-INLINE void move_row(const kx_sums *sums, limb_pair pair, const kx_rows *rows, int64_t i,
+INLINE void move_row(const kx_grid *grid, limb_pair pair, const kx_rows *rows, int64_t i,
                      int64_t ahead, double *buffer)
 {
     double weight = row_weight(rows, i);
     const char *next = row_address(rows, ahead);
     if (is_plain(rows, KX_FLOAT32)) {
-        move_dense(sums, pair, row_address(rows, i), true, rows->d, weight, next, sizeof(float));
+        move_dense(grid, pair, row_address(rows, i), true, rows->d, weight, next, sizeof(float));
         return;
     }
     row_view row = read_row(rows, i, buffer);
     if (!row.columns) {
-        move_dense(sums, pair, row.values, false, rows->d, weight, next, value_bytes(rows));
+        move_dense(grid, pair, row.values, false, rows->d, weight, next, value_bytes(rows));
         return;
     }
     for (int64_t j = 0; j < row.count; j++)
-        move_term(sums, pair, row.columns[j], weight * row.values[j]);
-    move_term(sums, pair, rows->d, weight * sums->unit);
+        move_term(grid, pair, row.columns[j], weight * row.values[j]);
+    move_term(grid, pair, rows->d, weight * grid->unit);
 }
 
 INLINE void move_with_limbs(const sums_writer *shared, int64_t n_limbs, const kx_rows *source,
@@ -137,8 +138,9 @@ INLINE void move_with_limbs(const sums_writer *shared, int64_t n_limbs, const kx
 {
     const sums_writer writer = *shared;
     const kx_rows rows = *source;
-    kx_sums sums = writer.shared->sums;
-    sums.n_limbs = n_limbs;
+    kx_grid grid = writer.shared->sums.grid;
+    grid.n_limbs = n_limbs;
+    int64_t size = writer.shared->sums.size;
     for (int64_t m = 0; m < ahead_of(0, count, &rows); m++)
         prefetch_row(&rows, first + moves[m].row);
     for (int64_t m = 0; m < count; m++) {
@@ -146,10 +148,10 @@ INLINE void move_with_limbs(const sums_writer *shared, int64_t n_limbs, const kx
         if (row_weight(&rows, first + move.row) == 0) continue;
         /* Locks are taken in rising order, so that no two threads wait for each other. */
         int64_t low = lesser(move.from, move.to), high = greater(move.from, move.to);
-        double *low_limbs = open_cluster(&writer, low, n_limbs * sums.width);
-        double *limbs[] = {low_limbs, open_cluster(&writer, high, n_limbs * sums.width)};
+        double *low_limbs = open_cluster(&writer, low, size);
+        double *limbs[] = {low_limbs, open_cluster(&writer, high, size)};
         limb_pair pair = {limbs[move.from > move.to], limbs[move.from < move.to]};
-        move_row(&sums, pair, &rows, first + move.row, first + moves[ahead_of(m, count, &rows)].row,
+        move_row(&grid, pair, &rows, first + move.row, first + moves[ahead_of(m, count, &rows)].row,
                  writer.terms);
         if (writer.private_limbs) continue;
         if (low >= 0) unlock_cluster(writer.shared, low);
@@ -161,11 +163,12 @@ void move_rows(const sums_writer *writer, const kx_rows *rows, int64_t first, co
                int64_t count)
 {
     CHECK_EACH(m, count, moves[m].from != moves[m].to, moves[m].to);
-    int64_t n_limbs = writer->shared->sums.n_limbs;
+    if (!writer->shared->sums.limbs) return;
+    int64_t n_limbs = writer->shared->sums.grid.n_limbs;
     if (n_limbs == 1) move_with_limbs(writer, 1, rows, first, moves, count);
     if (n_limbs == 2) move_with_limbs(writer, 2, rows, first, moves, count);
     if (n_limbs == 3) move_with_limbs(writer, 3, rows, first, moves, count);
-    if (n_limbs > 3) move_with_limbs(writer, n_limbs, rows, first, moves, count);
+    if (n_limbs == 0 || n_limbs > 3) move_with_limbs(writer, n_limbs, rows, first, moves, count);
 }
 
 enum { MOVE_BLOCK = 256 };

@@ -7,8 +7,31 @@
 
 #include "base/exact.h"
 
+/* One column's limbs. They lie KX_STRIP apart, from `at` on. */
+typedef struct {
+    int64_t at, n_limbs;
+    const double *splitters;
+} ladder;
+
+INLINE ladder ladder_of(const kx_grid *grid, uint64_t column)
+{
+    int64_t strip = column / KX_STRIP, place = column % KX_STRIP;
+    if (grid->n_limbs)
+        return (ladder){strip * grid->n_limbs * KX_STRIP + place, grid->n_limbs, grid->splitters};
+    int64_t first = grid->starts[strip];
+    return (ladder){first * KX_STRIP + place, grid->starts[strip + 1] - first,
+                    grid->splitters + first};
+}
+
+/* Limb l's part of a term, from which the coarser limbs have taken theirs. */
+INLINE double limb_part(ladder limbs, int64_t l, double term)
+{
+    return l == limbs.n_limbs - 1 ? term : (term + limbs.splitters[l]) - limbs.splitters[l];
+}
+
 typedef struct {
     kx_sums sums; /* without limbs if there are none: writers then do nothing */
+    int64_t d;
     _Atomic bool *locks;
 } shared_sums;
 
@@ -29,8 +52,8 @@ typedef struct {
 INLINE shared_sums share_sums(const kx_sums *sums, const kx_rows *rows, kx_arena *arena)
 {
     if (!sums) return (shared_sums){0};
-    CHECK(sums->width > rows->d && sums->width % 8 == 0, sums->width, rows->d);
-    return (shared_sums){*sums, TAKE_ZEROS(arena, _Atomic bool, sums->k)};
+    CHECK(ladder_of(&sums->grid, rows->d).at < sums->size, sums->size, rows->d);
+    return (shared_sums){*sums, rows->d, TAKE_ZEROS(arena, _Atomic bool, sums->k)};
 }
 
 sums_writer open_sums(const shared_sums *shared, kx_arena *arena) PER_ISA(open_sums);
