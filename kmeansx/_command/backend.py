@@ -1,16 +1,50 @@
-"""Reads the rows for a fit, and writes their labels."""
+"""Reads the rows for a fit or a prediction, and writes their labels."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from kmeansx._command import inputs, outputs
 from kmeansx._command.options import Options
-from kmeansx._command.row_index import Flaws, Measure, spread
+from kmeansx._command.row_index import Flaws, Labeled, Measure, spread
+from kmeansx._engine.scratch import Budget
+from kmeansx._extras import require
 from kmeansx._files.selection import Selection
+from kmeansx._files.table import Batch
+from kmeansx._input import reading
 from kmeansx._input.budget import is_large
 from kmeansx._model.dataset import Dataset
-from kmeansx._model.model import Fit
+from kmeansx._model.model import Fit, Model
 from kmeansx._model.preparation import NO_PREPARATION, Preparation
 from kmeansx._model.settings import Settings
+
+
+def write_predictions(
+    path: Path | None, batches: Iterable[Batch], model: Model, ids: list[str], distances: bool
+) -> tuple[list[int], Flaws]:
+    """One pass, which holds a few batches at a time. Counts each label, from -1 on."""
+    flaws, measure = Flaws(), model.own_distances if distances else None
+
+    def labeled() -> Iterator[Labeled]:
+        for batch in batches:
+            labels = model.predict(batch.values) if len(batch.values) else np.empty(0, np.int32)
+            flaws.add(batch)
+            yield Labeled.of((batch.good, batch.ids), batch.values, labels, measure)
+
+    return outputs.write_labels(path, labeled(), ids, len(model.centers)), flaws
+
+
+def open_backend(options: Options) -> AbstractContextManager[Backend]:
+    if options.scheduler is None:
+        return nullcontext(Backend(options))
+    for module in ("distributed", "pyarrow"):
+        require(module, "dask", "--scheduler")
+    from kmeansx._command.cluster import connect
+
+    return connect(options)
 
 
 class Backend:
@@ -19,7 +53,11 @@ class Backend:
     flaws: Flaws  # that `load` met
 
     def __init__(self, options: Options) -> None:
-        self.options, self.budget = options, inputs.find_budget(options)
+        self.options = options
+
+    @cached_property
+    def budget(self) -> Budget:
+        return inputs.find_budget(self.options)
 
     def check_outputs(self, targets: outputs.Targets, sources: list[Path]) -> None:
         outputs.check_outputs(targets, sources)
@@ -40,6 +78,12 @@ class Backend:
         """Also counts the rows of each label, from -1 on."""
         labeled = spread(self.row_index, dataset.X, fit.labels, self._measure(fit))
         return outputs.write_labels(self.options.labels, labeled, ids, len(fit.model.centers))
+
+    def predict(self, model: Model, selection: Selection) -> tuple[list[int], Flaws]:
+        options, batches = self.options, reading.read(selection, self.options.progress)
+        return write_predictions(
+            options.labels, batches, model, selection.ids, options.distances
+        )
 
     def _measure(self, fit: Fit) -> Measure:
         """For the rows of the fit, which are prepared already."""

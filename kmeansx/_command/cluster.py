@@ -1,4 +1,4 @@
-"""``kmeansx fit --scheduler``: the workers read Parquet files, and write the labels.
+"""``--scheduler``: the workers read Parquet files, and write the labels.
 
 This process reads the files' descriptions, and writes the centers and the model.
 """
@@ -8,7 +8,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -24,20 +24,19 @@ from distributed import Client, KilledWorker
 from numpy.typing import NDArray
 
 from kmeansx._command import outputs
-from kmeansx._command.backend import Backend
+from kmeansx._command.backend import Backend, write_predictions
 from kmeansx._command.options import Options
 from kmeansx._command.row_index import Entry, Flaws, Measure, spread
 from kmeansx._files.parquet import ParquetTable
 from kmeansx._files.selection import Selection, at_row, run
-from kmeansx._files.table import BadRowError, Request
+from kmeansx._files.table import BadRowError, Batch, Request
 from kmeansx._input.arrays import NO_WEIGHT
 from kmeansx._input.reading import NO_GOOD_ROW
 from kmeansx._model.dataset import Dataset
-from kmeansx._model.model import Fit
+from kmeansx._model.model import Fit, Model
 from kmeansx._model.preparation import Preparation
-from kmeansx._model.settings import Settings
 from kmeansx._typing import Labels, Matrix
-from kmeansx.dask._dataset import DaskDataset, refuse_local_settings
+from kmeansx.dask._dataset import DaskDataset
 from kmeansx.dask._pieces import on_one_thread
 
 #: Row groups are joined into blocks of this size, or else into this many blocks.
@@ -80,37 +79,52 @@ def plan_blocks(selection: Selection) -> list[list[Span]]:
     return blocks
 
 
-def read_block(
-    spans: list[Span], id_types: list[Any]
-) -> tuple[NDArray[Any], Any, list[Entry], int]:
-    """Its good rows, their weights if any, its index, and the number of missing values."""
-    batches = []
+def read_batches(spans: list[Span], id_types: list[Any]) -> Iterator[Batch]:
     for span in spans:
         row = span.first
         try:
             for job, _ in span.table.jobs(span.request, groups=span.groups):
-                batches.append(run(job, span.request, id_types))
-                row += len(batches[-1].good)
+                yield (batch := run(job, span.request, id_types))
+                row += len(batch.good)
         except BadRowError as error:
             raise at_row(error, span.table, row) from None
+
+
+def read_block(
+    spans: list[Span], id_types: list[Any]
+) -> tuple[NDArray[Any], Any, list[Entry], int]:
+    """Its good rows, their weights if any, its index, and the number of missing values."""
+    batches = list(read_batches(spans, id_types))
     values = np.concatenate([batch.values for batch in batches])
-    weights = np.concatenate([b.weights for b in batches]) if span.request.has_weights else None
+    weights = (
+        np.concatenate([b.weights for b in batches]) if spans[0].request.has_weights else None
+    )
     index = [(batch.good, batch.ids) for batch in batches]
     return values, weights, index, sum(batch.n_missing for batch in batches)
 
 
 def write_part(
-    path: Path | None,
     index: list[Entry],
     X: Matrix,
     labels: Labels,
     measure: Measure,
     id_names: list[str],
     k: int,
+    path: Path | None,
 ) -> list[int]:
     parts = spread(index, X, labels, measure)
     counts: list[int] = on_one_thread(outputs.write_labels, path, parts, id_names, k)
     return counts
+
+
+def predict_part(
+    read: Callable[[], Iterator[Batch]],
+    model: Model,
+    ids: list[str],
+    distances: bool,
+    path: Path | None,
+) -> Any:
+    return on_one_thread(write_predictions, path, read(), model, ids, distances)
 
 
 @contextmanager
@@ -149,7 +163,8 @@ class Cluster(Backend):
 
     def check_outputs(self, targets: outputs.Targets, sources: list[Path]) -> None:
         if (path := self.options.labels) is not None:
-            others = filter(None, [*sources, self.options.centers, self.options.model])
+            written = (other for flag, (other, _) in targets.items() if flag != "--labels")
+            others = filter(None, [*sources, *written])
             if any(other.resolve().is_relative_to(path.resolve()) for other in others):
                 raise ValueError(f"--labels {path} would overwrite an input or another output.")
             if path.exists():
@@ -166,13 +181,26 @@ class Cluster(Backend):
                     "paths as this machine."
                 )
 
-    def load(self, selection: Selection, known: Preparation) -> Dataset:
+    def _readers(self, read: Callable[..., Any], selection: Selection) -> list[Any]:
+        """A call for each block. As arguments, Dask would take the tuples apart."""
         for table in selection.tables:
             if not isinstance(table, ParquetTable):
                 raise ValueError(f"--scheduler reads only Parquet, which {table.path} is not.")
         self._check_shared(selection.tables[0].path.absolute(), os.R_OK, "read")
-        # As arguments, Dask would take the tuples apart.
-        readers = (partial(read_block, s, selection.id_types) for s in plan_blocks(selection))
+        return [partial(read, spans, selection.id_types) for spans in plan_blocks(selection)]
+
+    def _write_parts(self, write: Callable[..., Any], blocks: Sequence[Sequence[Any]]) -> Any:
+        """Calls `write` with each block's arguments, and then the path of its part."""
+        path = self.options.labels
+        with whole_folder(path) if path else nullcontext() as draft:
+            tasks = []
+            for number, arguments in enumerate(blocks):
+                part = draft and draft / f"labels-{number:06}{path.suffix.lower()}"
+                tasks.append(dask.delayed(write)(*arguments, part))
+            return dask.compute(*tasks)
+
+    def load(self, selection: Selection, known: Preparation) -> Dataset:
+        readers = self._readers(read_block, selection)
         results = [dask.delayed(reader, nout=4)() for reader in readers]
         blocks, weights, self.indexes, missing = dask.persist(*zip(*results, strict=True))
         self.lengths, missing = dask.compute(list(map(dask.delayed(len), blocks)), missing)
@@ -195,29 +223,26 @@ class Cluster(Backend):
         return DaskDataset(X.persist(), sample_weight, selection.names or (), steps)
 
     def write_labels(self, fit: Fit, dataset: Dataset, ids: list[str]) -> list[int]:
-        path, k = self.options.labels, len(fit.model.centers)
         X, measure = dataset.X, dask.delayed(self._measure(fit))
         found = zip(X.to_delayed().ravel(), fit.labels.to_delayed(), strict=True)
         nothing = np.empty((0, X.shape[1]), X.dtype), np.empty(0, np.int32)
-        with whole_folder(path) if path else nullcontext() as draft:
-            tasks = []
-            for number, (n, index) in enumerate(zip(self.lengths, self.indexes, strict=True)):
-                part = draft and draft / f"labels-{number:06}{path.suffix.lower()}"
-                rows, labels = next(found) if n else nothing
-                tasks.append(
-                    dask.delayed(write_part)(part, index, rows, labels, measure, ids, k)
-                )
-            return list(map(int, np.sum(dask.compute(*tasks), axis=0)))
+        blocks = [
+            (index, *(next(found) if n else nothing), measure, ids, len(fit.model.centers))
+            for n, index in zip(self.lengths, self.indexes, strict=True)
+        ]
+        return list(map(int, np.sum(self._write_parts(write_part, blocks), axis=0)))
+
+    def predict(self, model: Model, selection: Selection) -> tuple[list[int], Flaws]:
+        shared = dask.delayed(model, traverse=False), selection.ids, self.options.distances
+        blocks = [(read, *shared) for read in self._readers(read_batches, selection)]
+        counts, flaws = np.zeros(1 + len(model.centers), np.int64), Flaws()
+        for own_counts, own_flaws in self._write_parts(predict_part, blocks):
+            counts, flaws = counts + own_counts, flaws + own_flaws
+        return counts.tolist(), flaws
 
 
 @contextmanager
-def connect(options: Options, settings: Settings) -> Iterator[Cluster]:
-    refuse_local_settings(settings)
-    for flag in ("plot", "report"):
-        if getattr(options, flag):
-            raise ValueError(
-                f"--{flag} does not work on Dask. It needs the rows in this process."
-            )
+def connect(options: Options) -> Iterator[Cluster]:
     with Client(options.scheduler) as client:
         if not client.nthreads():
             click.echo("Waiting for the cluster's first worker.", err=True)
@@ -225,4 +250,4 @@ def connect(options: Options, settings: Settings) -> Iterator[Cluster]:
         try:
             yield Cluster(options, client)
         except (KilledWorker, CancelledError) as error:
-            raise ConnectionError(f"The cluster could not finish the fit: {error}") from error
+            raise ConnectionError(f"The cluster could not finish its work: {error}") from error

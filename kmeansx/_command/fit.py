@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kmeansx._command import inputs, outputs, picture
-from kmeansx._command.backend import Backend
+from kmeansx._command.backend import Backend, open_backend
 from kmeansx._command.options import Options
 from kmeansx._command.start import read_start, start_file, starting_from
 from kmeansx._command.summary import describe_rows, show
@@ -28,15 +28,22 @@ def run(options: Options) -> None:
         random_state=options.seed,
         **{name: getattr(options, name) for name in (*shared, "size_min", "size_max")},
     )
-    if options.scheduler is None:
-        fit_files(options, settings, Backend(options))
-        return
-    for module in ("distributed", "pyarrow"):
-        require(module, "dask", "--scheduler")
-    from kmeansx._command.cluster import connect
+    if options.scheduler is not None:
+        refuse_local_options(options, settings)
+    with open_backend(options) as backend:
+        fit_files(options, settings, backend)
 
-    with connect(options, settings) as cluster:
-        fit_files(options, settings, cluster)
+
+def refuse_local_options(options: Options, settings: Settings) -> None:
+    require("distributed", "dask", "--scheduler")
+    from kmeansx.dask._dataset import refuse_local_settings
+
+    refuse_local_settings(settings)
+    for flag in ("plot", "report"):
+        if getattr(options, flag):
+            raise ValueError(
+                f"--{flag} does not work on Dask. It needs the rows in this process."
+            )
 
 
 def fit_files(options: Options, settings: Settings, backend: Backend) -> None:

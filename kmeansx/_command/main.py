@@ -82,11 +82,7 @@ def command() -> None:
 @options.weight
 @options.reading
 @options.budget
-@click.option(
-    "--scheduler",
-    metavar="ADDRESS",
-    help="Fit Parquet files on this Dask cluster. --labels is then a folder of parts.",
-)
+@options.scheduler
 @options.labels
 @click.option("--centers", type=FILE, help="Write the centers: .csv, .parquet or .npy.")
 @click.option("--model", type=FILE, help="Write the model, for predict or --init: .npz.")
@@ -109,6 +105,7 @@ def fit(**given: Any) -> None:
 @click.argument("model", type=FILE)
 @options.data
 @options.reading
+@options.scheduler
 @options.labels
 @options.reporting
 def predict(**given: Any) -> None:

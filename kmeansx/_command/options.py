@@ -164,3 +164,8 @@ reporting = group(
         help="Show bars on stderr.  [default: on a terminal]",
     ),
 )
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Work on this Dask cluster, from Parquet files. --labels is then a folder of parts.",
+)

@@ -1,8 +1,9 @@
 """Puts labels back beside the rows of the files, of which some may have been skipped."""
 
+import operator
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +47,9 @@ class Flaws:
         self.n_skipped += len(batch.good) - len(batch.values)
         self.n_empty += batch.n_empty
         self.n_missing += batch.n_missing
+
+    def __add__(self, other: Flaws) -> Flaws:
+        return Flaws(*map(operator.add, astuple(self), astuple(other)))
 
 
 class RowIndex:

@@ -130,3 +130,22 @@ def test_missing_values_and_weights_are_as_on_one_machine(run):
     assert there["sizes"] == here["sizes"]
     assert there["filled_values"] == here["filled_values"] == holes.isna().sum().sum()
     assert "--report does not work on Dask" in run(f"{FIT} --report r.html", 1).stderr
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_predict_is_as_on_one_machine(run, suffix):
+    run(f"{FIT} --impute --scale --model m.npz", where="")
+    table = TABLE.copy()
+    table.iloc[[30, 700], 1], table.iloc[450:650, 0] = np.nan, np.inf
+    write(table)
+    line = "predict m.npz data --id name --distances --skip-bad --json --labels"
+    here = json.loads(run(f"{line} here.{suffix}", where="").stdout)
+    there = json.loads(run(f"{line} there.{suffix}").stdout)
+    assert there | {"seconds": 0} == here | {"seconds": 0}
+    assert (there["skipped"], there["filled_values"]) == (200, 2)
+    found = pd.concat(map(read_labels, sorted(Path(f"there.{suffix}").iterdir())))
+    assert found.reset_index(drop=True).equals(read_labels(f"here.{suffix}"))
+
+    message = run("predict m.npz data --labels out.csv", code=1).stderr
+    assert "c.parquet, row 401, column 'x0': the value is infinite" in message
+    assert not Path("out.csv").exists()
