@@ -20,6 +20,7 @@ UNSCREENED: int
 SEEDING: int
 ONE_PASS: int
 ITERATING: int
+RANKING: int
 
 class BadValueError(ValueError): ...
 
@@ -50,9 +51,17 @@ def call_in_default_environment(
     function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any: ...
 def reorder(source: NDArray[Any], rows: NDArray[np.uint8]) -> None: ...
+def sort_entries(X: Matrix, columns: _Ints, values: NDArray[Any]) -> None: ...
 def summarize(X: Matrix, mean: _Doubles) -> tuple[int, float, float, float]: ...
 def choose_plan(
-    n: int, d: int, k: int, mean_length: int, is_sparse: bool, use: int, precision: int
+    n: int,
+    d: int,
+    k: int,
+    mean_length: int,
+    is_sparse: bool,
+    is_float32: bool,
+    use: int,
+    precision: int,
 ) -> dict[str, Any]: ...
 def assign(
     X: Matrix,
@@ -84,9 +93,8 @@ def absorb(
     labels: _Ints,
     means: _Doubles,
     counts: _Doubles,
-    centers: _Doubles | None,
+    centers: Matrix | None,
     unit_length: bool,
-    round_to_float: bool,
 ) -> None: ...
 def seed(
     X: Matrix,

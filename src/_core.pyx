@@ -28,7 +28,7 @@ cdef extern from "core.h":
 REST_COLUMNS, STRIP = KX_REST_COLUMNS, KX_STRIP
 MAX_VALUE = KX_MAX_VALUE
 BYTES, SHORTS, FLOATS, UNSCREENED = KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED
-SEEDING, ONE_PASS, ITERATING = KX_SEEDING, KX_ONE_PASS, KX_ITERATING
+SEEDING, ONE_PASS, ITERATING, RANKING = KX_SEEDING, KX_ONE_PASS, KX_ITERATING, KX_RANKING
 
 cdef dict DTYPES = {
     b"d": KX_FLOAT64, b"f": KX_FLOAT32, b"e": KX_FLOAT16, b"B": KX_UINT8, b"b": KX_INT8}
@@ -175,6 +175,11 @@ def reorder(source, unsigned char[:, ::1] rows):
     check(status)
 
 
+def sort_entries(Matrix X, int32_t[::1] columns, floating[::1] values):
+    with nogil:
+        check(kernels.sort_entries(&X.rows, &columns[0], &values[0]))
+
+
 def summarize(Matrix X, double[::1] mean):
     cdef kx_summary summary = kx_summary(0, 0, 0, &mean[0], 0)
     with nogil:
@@ -182,9 +187,9 @@ def summarize(Matrix X, double[::1] mean):
     return summary.count, summary.largest, summary.smallest, summary.scatter
 
 
-def choose_plan(int64_t n, int64_t d, int64_t k, double mean_length, bint is_sparse, kx_use use,
-                int precision):
-    cdef kx_shape shape = kx_shape(n, d, k, mean_length, is_sparse)
+def choose_plan(int64_t n, int64_t d, int64_t k, double mean_length, bint is_sparse,
+                bint is_float32, kx_use use, int precision):
+    cdef kx_shape shape = kx_shape(n, d, k, mean_length, is_sparse, is_float32)
     return kernels.choose_plan(
         shape, kernels.first_precision(shape, use) if precision < 0 else <kx_precision>precision)
 
@@ -253,10 +258,12 @@ def means(Sums sums, bint unit_length, bint round_to_float, const double[:, ::1]
 
 
 def absorb(Matrix X, double weight_unit, const int32_t[::1] labels, double[:, ::1] means,
-           double[::1] counts, double[:, ::1] centers, bint unit_length, bint round_to_float):
-    cdef double *out = &centers[0, 0] if centers is not None else NULL
+           double[::1] counts, Matrix centers, bint unit_length):
+    """`centers`, unless that is None, is written to."""
     cdef kx_running_means state = kx_running_means(
-        X.count(means), &means[0, 0], &counts[0], out, unit_length, round_to_float)
+        X.count(means), &means[0, 0], &counts[0], NULL, unit_length, False)
+    if centers is not None:
+        state.centers, state.as_float = <void *>centers.rows.values, centers.rows.dtype == KX_FLOAT32
     assert counts.shape[0] == state.k
     with nogil:
         check(kernels.absorb(&X.rows, weight_unit, &labels[0], &state))

@@ -41,12 +41,12 @@ enum { KX_REST_COLUMNS = 2 };
 /* From coarse to fine. KX_UNSCREENED measures every distance exactly. */
 typedef enum { KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED } kx_precision;
 
-typedef enum { KX_SEEDING, KX_ONE_PASS, KX_ITERATING } kx_use;
+typedef enum { KX_SEEDING, KX_ONE_PASS, KX_ITERATING, KX_RANKING } kx_use;
 
 typedef struct {
     int64_t n, d, k;
     double mean_length; /* stored values in a row */
-    bool is_sparse;
+    bool is_sparse, is_float32;
 } kx_shape;
 
 /* How passes run. It changes their speed, and never a result. */
@@ -163,8 +163,8 @@ typedef struct {
 typedef struct {
     int64_t k;
     double *means, *counts;
-    double *centers; /* the means, scaled or rounded as below; NULL if they are not wanted */
-    bool unit_length, round_to_float;
+    void *centers; /* the means as doubles or floats, at unit length or not; NULL if not wanted */
+    bool unit_length, as_float;
 } kx_running_means;
 
 /* Of the rows with positive weight. Moments are unweighted. */
@@ -249,6 +249,9 @@ typedef struct {
 
     kx_precision (*first_precision)(kx_shape shape, kx_use use);
     kx_plan (*choose_plan)(kx_shape shape, kx_precision precision);
+    /* Copies CSR of floats or doubles with each row's columns in order. KX_BAD_VALUE if they
+     * repeat. */
+    kx_status (*sort_entries)(const kx_rows *rows, int32_t *columns, void *values);
     kx_status (*summarize)(const kx_rows *rows, kx_summary *summary);
     /* Gives each row its nearest center. */
     kx_status (*assign)(const kx_rows *rows, const double *centers, int64_t k, kx_assignment *task);

@@ -13,7 +13,7 @@ cdef extern from "core.h" nogil:
     ctypedef enum kx_precision:
         KX_BYTES, KX_SHORTS, KX_FLOATS, KX_UNSCREENED
     ctypedef enum kx_use:
-        KX_SEEDING, KX_ONE_PASS, KX_ITERATING
+        KX_SEEDING, KX_ONE_PASS, KX_ITERATING, KX_RANKING
 
     ctypedef struct kx_rows:
         int64_t n, d
@@ -28,7 +28,7 @@ cdef extern from "core.h" nogil:
     ctypedef struct kx_shape:
         int64_t n, d, k
         double mean_length
-        bool is_sparse
+        bool is_sparse, is_float32
 
     ctypedef struct kx_plan:
         kx_precision precision
@@ -83,8 +83,8 @@ cdef extern from "core.h" nogil:
         int64_t k
         double *means
         double *counts
-        double *centers
-        bool unit_length, round_to_float
+        void *centers
+        bool unit_length, as_float
 
     ctypedef struct kx_summary:
         double largest, smallest
@@ -194,6 +194,7 @@ cdef extern from "core.h" nogil:
         kx_status measure(const kx_rows *, const double *, int64_t, const int32_t *,
                           double *, double *) nogil
         kx_status narrow(const kx_rows *, const int64_t *, int64_t, double *) nogil
+        kx_status sort_entries(const kx_rows *, int32_t *, void *) nogil
         kx_status mark_limbs(const kx_rows *, const kx_grid *, bool *) nogil
         kx_status move(const kx_rows *, const int32_t *, const int32_t *, const kx_sums *) nogil
         kx_status means(const kx_sums *, int64_t, bool, bool, const double *, double *,

@@ -109,6 +109,7 @@ static void work(team *team, int thread)
 kx_status kx_run(kx_loop loop)
 {
     int64_t useful = (int64_t)fmin((double)loop.tasks, loop.cycles / CYCLES_PER_THREAD);
+    if (loop.max_threads && useful > loop.max_threads) useful = loop.max_threads;
     int available = useful > 1 ? kx_thread_count() : 1;
     int threads = useful > 1 && useful < available ? (int)useful : available;
     share shares[threads];

@@ -13,6 +13,7 @@ typedef struct {
     void (*start)(void *job, void *worker, kx_arena *arena); /* takes scratch; optional */
     kx_status (*run)(void *job, void *worker, int64_t task);
     void (*finish)(void *job, void *worker); /* optional; also runs after a failed task */
+    int64_t max_threads; /* where their scratch would take too much memory; 0 for any number */
 } kx_loop;
 
 /* Stops at the first status that is not KX_OK, and returns it. */

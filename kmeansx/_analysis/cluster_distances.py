@@ -27,6 +27,8 @@ METRICS = [
 BLOCK_VALUES = 1 << 19
 #: A tile of distances stays in the cache, and repays packing its band.
 BAND_ROWS, TILE_ROWS = 192, 2304
+#: Wider dense rows are not packed, and a thin band measures few pairs twice.
+WIDE_COLUMNS, WIDE_BAND_ROWS = 4096, 16
 
 
 def own_and_nearest(
@@ -69,6 +71,8 @@ def euclidean_sums(X: Matrix, labels: Labels, starts: Indices) -> Doubles:
     sums = np.zeros((3, n))
     sums[2] = np.inf
     band_rows = BAND_ROWS * (2 if rows.is_sparse else 1)
+    if not rows.is_sparse and X.shape[1] > WIDE_COLUMNS:
+        band_rows = WIDE_BAND_ROWS
     for band_start in range(0, n, band_rows):
         measure = distances_to(X[band_start : band_start + band_rows], dtype)
         for first in range(band_start, n, TILE_ROWS):
@@ -79,7 +83,7 @@ def euclidean_sums(X: Matrix, labels: Labels, starts: Indices) -> Doubles:
 
 def distances_to(band: Matrix, dtype: type) -> Callable[[Rows], Floating]:
     if isinstance(band, np.ndarray):
-        points = band.astype(np.float64)
+        points = band.astype(np.float64, copy=False)
         return lambda rows: rows.distances(points, dtype)
     sides = Rows(band).core, Rows(band.T.tocsr()).core
 

@@ -49,7 +49,7 @@ class Flaws:
         self.n_missing += batch.n_missing
 
     def __add__(self, other: Flaws) -> Flaws:
-        return Flaws(*map(operator.add, astuple(self), astuple(other)))
+        return Flaws(*map(operator.add, astuple(self), astuple(other), strict=True))
 
 
 class RowIndex:

@@ -11,7 +11,7 @@ from numpy.random import RandomState
 from kmeansx import _core
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sampling import RowSampler
-from kmeansx._typing import Doubles, Labels
+from kmeansx._typing import Doubles, Floating, Labels
 
 #: Light centers are looked for after this many rows a center.
 ROWS_BETWEEN_REASSIGNMENTS = 10
@@ -47,33 +47,27 @@ def may_lack_distinct_rows(rows: Rows, centers: Doubles) -> bool:
 class RunningMeans:
     """Each mean covers all the rows it has been given. The arrays change in place.
 
-    For spherical rows the centers are the `directions` of the means, which are shorter.
+    Rows are assigned to the `centers`, which are the means in the output dtype: small updates
+    would vanish in a float32 mean. For spherical rows only they have unit length.
     """
 
     def __init__(
-        self,
-        means: Doubles,
-        counts: Doubles,
-        dtype: type,
-        rows_seen: int = 0,
-        directions: Doubles | None = None,
+        self, means: Doubles, counts: Doubles, centers: Floating, rows_seen: int = 0
     ) -> None:
-        self.means, self.counts, self.dtype = means, counts, dtype
-        centers = means if directions is None else directions.copy()
-        #: What rows are assigned to. Small updates would vanish in a float32 mean.
-        self.centers = centers.astype(dtype, copy=False).astype(np.float64, copy=False)
+        """The two are one array, where they would be equal."""
+        self.means, self.counts, self.centers = means, counts, centers
         self.rows_seen = rows_seen  # since light centers were last looked for
 
     @classmethod
     def starting_at(cls, start: Doubles, rows: Rows) -> Self:
-        directions = start if rows.spherical else None
-        return cls(start.copy(), np.zeros(len(start)), rows.dtype, directions=directions)
+        means = start.copy()
+        return cls(means, np.zeros(len(start)), means.astype(rows.dtype, copy=rows.spherical))
 
     def check_room(self, batch: Rows) -> None:
         """Refuse a batch that would overflow the counts or the centers."""
         if math.isinf(float(self.counts.max()) + total_weight(batch)):
             raise ValueError("The sum of the sample weights overflows: scale them down.")
-        if self.dtype is np.float32 and batch.summary.largest > MAX_FLOAT32:
+        if self.centers.dtype == np.float32 and batch.summary.largest > MAX_FLOAT32:
             raise ValueError(
                 f"Input X contains a value of size {batch.summary.largest:.3g}, too large "
                 "for this model's float32 centers. Train it on float64 from the start."
@@ -86,8 +80,8 @@ class RunningMeans:
         self.rows_seen += batch_size
         enough = ROWS_BETWEEN_REASSIGNMENTS * len(self.counts)
         is_due = self.rows_seen >= enough or not self.counts.all()
-        centers = None if self.centers is self.means else self.centers
-        state = self.means, self.counts, centers, batch.spherical, self.dtype is np.float32
+        centers = None if self.centers is self.means else Rows(self.centers).core
+        state = self.means, self.counts, centers, batch.spherical
         _core.absorb(batch.core, 2.0**batch.exponent, labels, *state)
         if not is_due:
             return 0
@@ -107,7 +101,7 @@ class RunningMeans:
             light = np.sort(counts.argsort(kind="stable")[: len(usable) // 2])
         if len(light):
             points = batch.take(random.choice(usable, len(light), replace=False))
-            self.means[light], self.centers[light] = points, points.astype(self.dtype)
+            self.means[light] = self.centers[light] = points
             counts[light] = np.delete(counts, light).min(initial=heaviest)
         return len(light)
 
@@ -154,15 +148,15 @@ def train(
     sampler, plateau = RowSampler(n, rows.weights), Plateau(min(1, 2 * size / (n + 1)))
     for number in range(1, max_steps + 1):
         batch = rows.pick(sampler.draw(size, random), weighted=False)
-        before = state.centers.copy() if tol else None
-        labels = batch.nearest(state.centers)
-        inertia = batch.inertia(state.centers, labels) / size
+        before = state.centers.astype(np.float64, copy=bool(tol))
+        labels = batch.nearest(before)
+        inertia = batch.inertia(before, labels) / size
         n_reassigned = state.absorb(batch, labels, size, ratio, random)
         step = BatchStep(number, inertia, inertia, n_reassigned, None)
         if number > 1:  # the first batch's inertia is that of the start
             plateau.record(inertia)
             step = step._replace(smoothed=plateau.smoothed)
-            if before is not None and np.square(state.centers - before).sum() <= tol:
+            if tol and np.square(state.centers - before).sum() <= tol:
                 step = step._replace(stop="tolerance")
             elif plateau.steps >= patience:
                 step = step._replace(stop="plateau")

@@ -136,7 +136,10 @@ class Rows:
         return Summary(count, mean, scatter, largest, finest, weight_bit)
 
     def plan(self, k: int, use: int) -> Plan:
-        return choose_plan(*self.shape, k, self.mean_length, self.is_sparse, use)
+        is_float32 = self.dtype is np.float32 and not self.spherical
+        return choose_plan(
+            *self.shape, k, self.mean_length, self.is_sparse, use, -1, is_float32
+        )
 
     def subset(self, indices: Indices | slice, *, weighted: bool = True) -> Rows:
         """These rows on their own, as a copy or, for a slice of an array, a view."""
@@ -154,6 +157,10 @@ class Rows:
             weights=self.weights[indices] if weighted and self.weights is not None else None,
             factors=None if self.factors is None else self.factors[indices],
         )
+
+    def with_values(self, X: Matrix) -> Rows:
+        """Sparse rows that are not picked, in other columns."""
+        return self._changed(whole=X, shape=X.shape, structure=sparse_structure(X))
 
     def reweighted(self, weights: Doubles) -> Rows:
         """With other weights, on the scale of `self.weights`."""
@@ -180,7 +187,7 @@ class Rows:
         """
         if prices is not None and prices.any():
             indices = np.empty((self.shape[0], 1), np.int32)
-            rows, plan = self._changed(weights=None), self.plan(len(centers), _core.ONE_PASS)
+            rows, plan = self._changed(weights=None), self.plan(len(centers), _core.RANKING)
             _core.neighbors(rows.core, plan, centers, indices, np.empty((1, 0)), prices)
             return indices.ravel()
         if len(centers) >= MANY_CENTERS and self.shape[1] > FEW_COLUMNS and not self.is_sparse:
@@ -202,7 +209,7 @@ class Rows:
             labels = self.nearest(centers)
             return roots(self.sq_dists(centers, labels), dtype)[:, None], labels[:, None]
         dists: Floating = np.empty((n, count if dtype else 0), dtype)
-        indices, plan = np.empty((n, count), np.int32), self.plan(len(centers), _core.ONE_PASS)
+        indices, plan = np.empty((n, count), np.int32), self.plan(len(centers), _core.RANKING)
         _core.neighbors(self.core, plan, centers, indices, dists)
         return dists, indices
 

@@ -17,8 +17,15 @@ class Plan(NamedTuple):
 
 
 def choose_plan(
-    n: int, d: int, k: int, mean_length: int, is_sparse: bool, use: int, precision: int = -1
+    n: int,
+    d: int,
+    k: int,
+    mean_length: int,
+    is_sparse: bool,
+    use: int,
+    precision: int = -1,
+    is_float32: bool = False,
 ) -> Plan:
-    """For `_core.SEEDING`, `ONE_PASS` or `ITERATING`, at the precision given or the best."""
-    fields = _core.choose_plan(n, d, k, mean_length, is_sparse, use, precision)
+    """For a `use` such as `_core.SEEDING`, at the precision given or the best."""
+    fields = _core.choose_plan(n, d, k, mean_length, is_sparse, is_float32, use, precision)
     return Plan._make(fields.values())

@@ -10,7 +10,7 @@ from kmeansx._estimators.base import BaseKMeans
 from kmeansx._input import frames, reading
 from kmeansx._input.shuffles import check_lined_up
 from kmeansx._model.dataset import Dataset, open_files
-from kmeansx._model.minibatch import fit_batch
+from kmeansx._model.fitting import fit_batch
 from kmeansx._model.settings import Init
 from kmeansx._model.stream import restore_stream
 from kmeansx._public import public
@@ -163,6 +163,8 @@ class MiniBatchKMeans(BaseKMeans):
         """Store the stream of `partial_fit` as plain values."""
         state = dict(super().__getstate__())
         if "_means" in state:
+            if state["_means"] is not state.get("cluster_centers_"):
+                state["_means"] = state["_means"].copy()  # `partial_fit` writes to ours
             stream = state.get("_stream")
             state["_stream"] = stream and stream.get_state(legacy=False)
         return state

@@ -48,8 +48,8 @@ def to_matrix(X: Data, estimator: str | None = None) -> Matrix:
             return to_csr(X, estimator)
         if is_tensor(X):
             return to_matrix(viewed(X, "X"), estimator)
-        if frames.has_one_float_dtype(X):
-            return to_matrix(X.to_numpy(), estimator)
+        if (dtype := frames.plain_float_dtype(X)) is not None:
+            return to_matrix(X.to_numpy(dtype), estimator)
         refuse_masked(X, "X")
         refuse_files(X)
         if isinstance(X, np.ndarray):

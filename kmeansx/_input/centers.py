@@ -19,20 +19,27 @@ from kmeansx._input.tensors import viewed
 from kmeansx._typing import Doubles, Floating, Matrix
 
 
-def to_centers(centers: Any, name: str) -> Doubles:
-    """As float64. They may share memory with the input."""
+def to_centers(centers: Any, name: str, dtype: type = np.float64) -> Doubles:
+    """They may share memory with the input."""
     if type(centers) is not np.ndarray or centers.ndim != 2 or centers.dtype.kind != "f":
         centers = viewed(centers, name)
         refuse_masked(centers, name)
         centers = centers.toarray() if issparse(centers) else centers
         centers = check_array(centers, dtype=np.float64, input_name=name)
-    values: Doubles = np.require(centers, np.float64, ["C", "A"])
+    values: Doubles = np.require(centers, dtype, ["C", "A"])
     if values.size and not largest_size(values) <= _core.MAX_VALUE:
         check_values(centers, name)
     return values
 
 
-def largest_size(values: Doubles) -> float:
+def check_features(centers: Floating, width: int) -> None:
+    if not len(centers) or centers.shape[1] != width:
+        raise ValueError(
+            f"X has {width} features, but cluster_centers_ has shape {centers.shape}."
+        )
+
+
+def largest_size(values: Floating) -> float:
     """NaN if any is. For a few values, `argmax` takes a fifth of the time of `max`."""
     return max(values.item(values.argmax()), -values.item(values.argmin()))
 
@@ -51,9 +58,10 @@ def unit_slack(dtype: type) -> float:
 def unit_centers(centers: Doubles, dtype: type, name: str) -> Doubles:
     """At unit length. Those that have it, but for rounding to `dtype`, keep their bits."""
     slack = unit_slack(dtype)
-    errors = np.abs(np.einsum("ij,ij->i", centers, centers) - 1)
+    errors = np.abs(np.einsum("ij,ij->i", centers, centers, dtype=np.float64) - 1)
     if errors.max() <= slack:
         return centers
+    centers = centers.astype(np.float64, copy=False)
     largest = np.abs(centers).max(axis=1, keepdims=True)
     if not largest.all():
         raise ValueError(
@@ -64,13 +72,14 @@ def unit_centers(centers: Doubles, dtype: type, name: str) -> Doubles:
     return np.where(errors[:, None] <= slack, centers, scaled)
 
 
-def copy_centers(centers: Any, metric: str) -> Floating:
+def copy_centers(centers: Any, metric: str, name: str = "centers") -> Floating:
     """A model's own array, in the form that a fit would leave it."""
-    values, dtype = to_centers(centers, "centers"), output_dtype(centers)
+    centers = viewed(centers, name)
+    values = to_centers(centers, name, dtype := output_dtype(centers))
     if not values.size:
-        raise ValueError(f"centers needs a row and a column, but has shape {values.shape}.")
+        raise ValueError(f"{name} needs a row and a column, but has shape {values.shape}.")
     if metric == "cosine":
-        values = unit_centers(values, dtype, "centers")
+        values = unit_centers(values, dtype, name)
     return values.astype(dtype)
 
 
@@ -81,7 +90,7 @@ def narrowed_together(X: Matrix, centers: Any) -> tuple[Matrix, Doubles] | None:
     """
     if not (issparse(X) and X.nnz and is_plain(centers)):
         return None
-    if not WIDE_COLUMNS <= X.shape[1] == centers.shape[1]:
+    if not WIDE_COLUMNS <= X.shape[1] == centers.shape[1] or centers.size < 4 * X.nnz:
         return None
     if len(kept := used_columns(X)) > X.shape[1] // 2:
         return None
@@ -91,6 +100,13 @@ def narrowed_together(X: Matrix, centers: Any) -> tuple[Matrix, Doubles] | None:
     except _core.BadValueError:
         return None
     return only_columns(X, kept, _core.REST_COLUMNS), narrowed
+
+
+def facing(rows: Rows, centers: Floating) -> tuple[Rows, Doubles]:
+    """Rows and checked centers, as the engine takes them."""
+    if pair := narrowed_together(rows.whole, centers):
+        return rows.with_values(pair[0]), pair[1]
+    return rows, centers.astype(np.float64, copy=False)
 
 
 def sq_dists_of_one(X: Matrix, centers: Any) -> Doubles | None:

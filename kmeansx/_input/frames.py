@@ -25,10 +25,14 @@ def column_names(X: Data) -> list[Any]:
     return list(getattr(X, attribute, ()))
 
 
-def has_one_float_dtype(X: Data) -> bool:
-    """Then a pandas frame is an array already, and needs no conversion."""
-    is_pandas = hasattr(type(X), "iloc") and hasattr(type(X), "to_numpy") and X.ndim == 2
-    return is_pandas and set(X.dtypes) in ({np.dtype(np.float64)}, {np.dtype(np.float32)})
+def plain_float_dtype(X: Data) -> Any:
+    """What a pandas frame of NumPy's numbers converts to, if that is a float."""
+    if not (hasattr(type(X), "iloc") and hasattr(type(X), "to_numpy") and X.ndim == 2):
+        return None
+    dtypes = set(X.dtypes)
+    if not (dtypes and all(isinstance(d, np.dtype) and d.kind in "biuf" for d in dtypes)):
+        return None
+    return dtype if (dtype := np.result_type(*dtypes)) in (np.float64, np.float32) else None
 
 
 def column_at(X: Data, index: int) -> Any:

@@ -2,16 +2,21 @@
 
 import importlib
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from kmeansx import _core
+from kmeansx._engine.rows import Rows
 from kmeansx._typing import Data, Indices, Matrix
 
 #: The core's column indices are int32.
 MAX_SPARSE_COLUMNS = 2**31 - 1
 #: Sparse rows with this many columns are worth a look for unused ones.
 WIDE_COLUMNS = 4096
+#: The core's sort takes time by the square of a row's length, and wins up to this length.
+MAX_SORTED_LENGTH = 1000
 #: With this many columns for each entry, sorting the entries is the quicker way to find them.
 SORTED_SHARE = 100
 
@@ -100,9 +105,24 @@ def to_csr(X: Data, estimator: str | None) -> Matrix:
             estimator=estimator,
             input_name="X",
         )
-    if not (X.has_canonical_format and X.data.flags.c_contiguous and X.data.flags.aligned):
-        X = X.copy()
-        X.sum_duplicates()
+    if X.has_canonical_format and X.data.flags.c_contiguous and X.data.flags.aligned:
+        return X
+    return sorted_copy(X)
+
+
+def sorted_copy(X: Matrix) -> Matrix:
+    """The core sorts rows of the usual length. SciPy takes the others, and adds duplicates."""
+    lengths = np.diff(X.indptr).astype(np.float64)
+    if 0 < np.square(lengths).sum() < MAX_SORTED_LENGTH * X.nnz:
+        given = type(X)(
+            (np.require(X.data, requirements=["C", "A"]), X.indices, X.indptr), X.shape
+        )
+        columns, values = np.empty(X.nnz, np.int32), np.empty(X.nnz, X.dtype)
+        with suppress(_core.BadValueError):
+            _core.sort_entries(Rows(given).core, columns, values)
+            return type(X)((values, columns, X.indptr), X.shape)
+    X = X.copy()
+    X.sum_duplicates()
     return X
 
 

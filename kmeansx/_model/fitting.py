@@ -1,12 +1,17 @@
 """From data and settings to a fitted model."""
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
 from kmeansx._environment import default_environment
 from kmeansx._model.bisecting import fit_bisecting
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.kmeans import Fitting
-from kmeansx._model.minibatch import fit_minibatch
-from kmeansx._model.model import Fit
-from kmeansx._model.narrowing import narrowed, widened
+from kmeansx._model.minibatch import fit_minibatch, take_step, writable_means
+from kmeansx._model.model import Fit, Model
+from kmeansx._model.narrowing import kept_columns, narrowed, widened
 from kmeansx._model.settings import Settings
 
 
@@ -20,3 +25,20 @@ def fit(dataset: Dataset, settings: Settings) -> Fit:
     if settings.estimator == "BisectingKMeans":
         return fit_bisecting(dataset, settings)
     return Fitting(dataset, settings).run()
+
+
+@default_environment
+def fit_batch(
+    dataset: Dataset, settings: Settings, model: Model | None, state: Mapping[str, Any]
+) -> Fit:
+    """`partial_fit`, from a model and `Fit.state`, if there are any yet."""
+    if not model and (start := narrowed(dataset, settings)):
+        narrow, settings, kept = start
+        return widened(take_step(narrow, settings, None, state), kept, dataset.X.shape[1])
+    is_resumed = model and np.shape(state.get("_means", ())) == np.shape(model.centers)
+    if model and is_resumed and (found := kept_columns(dataset, model.centers)):
+        (narrow, kept), means = found, writable_means(state)
+        model = model._replace(centers=model.centers.take(kept, 1))
+        step = take_step(narrow, settings, model, {**state, "_means": means.take(kept, 1)})
+        return widened(step, kept, dataset.X.shape[1], means)
+    return take_step(dataset, settings, model, state)

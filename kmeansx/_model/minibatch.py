@@ -13,20 +13,29 @@ from kmeansx._engine.lloyd import best_of
 from kmeansx._engine.minibatch import BatchStep, RunningMeans, Schedule
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.sampling import RowSampler
+from kmeansx._engine.scratch import slices
 from kmeansx._engine.source import MemorySource
-from kmeansx._environment import default_environment
 from kmeansx._input.arrays import check_enough_rows
-from kmeansx._input.centers import output_dtype, unit_centers, unit_slack
+from kmeansx._input.centers import (
+    check_features,
+    copy_centers,
+    facing,
+    output_dtype,
+    unit_centers,
+    unit_slack,
+)
 from kmeansx._input.parameters import random_stream
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Fit, Model
 from kmeansx._model.settings import Settings
 from kmeansx._model.starts import count_starts, draw_start
-from kmeansx._typing import Doubles, Labels
+from kmeansx._typing import Doubles, Floating, Labels
 from kmeansx._warnings import DUPLICATES, warn, warn_of_unused_clusters
 
 REASONS = {"tolerance": "small centers change", "plateau": "lack of improvement in inertia"}
 STRANDED = "The batches left the other centers without rows. KMeans would refill them."
+#: Centers are compared with the means in runs that stay in the cache.
+RUN_VALUES = 1 << 15
 
 
 class Start(NamedTuple):
@@ -52,14 +61,13 @@ def fit_minibatch(dataset: Dataset, settings: Settings) -> Fit:
 
     state = {"_batch_size": batch_size, "_stream": None, "n_steps_": step.number}
     fit = publish(dataset, settings, rows, means, state)
-    warn_of_unused(rows, means.centers, fit.labels if dataset.good is None else None)
+    warn_of_unused(*facing(rows, means.centers), fit.labels if dataset.good is None else None)
     if not settings.compute_labels:
         fit = fit._replace(inertia=step.smoothed * minibatch.total_weight(rows))
     return fit._replace(n_iter=-(-step.number * batch_size // n))
 
 
-@default_environment
-def fit_batch(
+def take_step(
     dataset: Dataset, settings: Settings, model: Model | None, state: Mapping[str, Any]
 ) -> Fit:
     """One step on all the rows, from a model and `Fit.state`, if there are any yet."""
@@ -75,7 +83,7 @@ def fit_batch(
         start = sampled_start(rows, init_size, settings, random)
         means = RunningMeans.starting_at(start, rows)
     means.check_room(rows)
-    labels = rows.nearest(means.centers)
+    labels = Rows.nearest(*facing(rows, means.centers))
     n_reassigned = means.absorb(rows, labels, batch_size, settings.reassignment_ratio, random)
     if settings.verbose:
         report_reassigned(n_reassigned)
@@ -92,32 +100,50 @@ def fit_batch(
 def publish(
     dataset: Dataset, settings: Settings, rows: Rows, means: RunningMeans, state: dict[str, Any]
 ) -> Fit:
-    model = dataset.model(means.centers.astype(means.dtype, copy=False), settings)
+    model = dataset.model(means.centers, settings)
     state = dict(state, _means=means.means, _counts=means.counts, _rows_seen=means.rows_seen)
     if not settings.compute_labels:
         return Fit(model, None, None, state=state)
-    labels = rows.nearest(means.centers)
-    inertia = rows.inertia(means.centers, labels)
+    rows, centers = facing(rows, means.centers)
+    labels = rows.nearest(centers)
+    inertia = rows.inertia(centers, labels)
     return Fit(model, dataset.labels(model, labels), inertia, state=state)
 
 
+def writable_means(state: Mapping[str, Any]) -> Doubles:
+    """They may have been loaded read-only."""
+    means: Doubles = np.require(state["_means"], np.float64, ["C", "A", "W"])
+    return means
+
+
 def resume(model: Model, width: int, state: Mapping[str, Any]) -> RunningMeans:
-    """A copy of the stored state, with any centers that the user has replaced."""
-    centers, dtype = model.checked_centers(width), output_dtype(model.centers)
-    means = state["_means"]
+    """The stored state, with any centers that the user has replaced.
+
+    The centers are copied. The means, which only add digits to them, are taken over.
+    """
+    centers = copy_centers(model.centers, model.metric, "cluster_centers_")
+    check_features(centers, width)
+    means = writable_means(state)
     if centers.shape != means.shape:
         raise ValueError(
             f"cluster_centers_ has shape {centers.shape}, but the model was "
             f"trained with {means.shape}."
         )
     if model.metric == "cosine":
-        means, directions = turned(means, centers, dtype), centers
+        size = 1 + RUN_VALUES // width
+        for own, directions in zip(slices(means, size), slices(centers, size), strict=True):
+            own[:] = turned(own, directions, output_dtype(centers))
+    elif centers.dtype == np.float64:
+        means = centers
     else:
-        means, directions = np.where(means.astype(dtype) == centers, means, centers), None
-    return RunningMeans(means, state["_counts"].copy(), dtype, state["_rows_seen"], directions)
+        runs = (slices(each.reshape(-1), RUN_VALUES) for each in (means, centers))
+        for own, given in zip(*runs, strict=True):
+            if (is_replaced := own.astype(np.float32) != given).any():
+                own[is_replaced] = given[is_replaced]
+    return RunningMeans(means, state["_counts"].copy(), centers, state["_rows_seen"])
 
 
-def turned(means: Doubles, directions: Doubles, dtype: type) -> Doubles:
+def turned(means: Doubles, directions: Floating, dtype: type) -> Doubles:
     """Means of unit rows, in these directions. Those that point there keep their bits."""
     sq_lengths = Rows(means).sq_dists_from(np.zeros(means.shape[1]))
     lengths = np.sqrt(sq_lengths.clip(max=1))[:, None]  # longer ones are from another metric

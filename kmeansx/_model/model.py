@@ -19,6 +19,7 @@ from kmeansx._files.table import Batch
 from kmeansx._input import budget, frames, reading
 from kmeansx._input.arrays import naming_bad_values, to_matrix, to_weights, with_weights
 from kmeansx._input.centers import (
+    check_features,
     narrowed_together,
     output_dtype,
     sq_dists_of_one,
@@ -119,7 +120,7 @@ class Model(NamedTuple):
             return np.array([sq_dists.argmin()], np.int32)
         with naming_bad_values(matrix, frames.column_names(X)):
             if self.tree:
-                return self.tree.label(Rows(matrix, spherical=self.metric == "cosine"))
+                return self._walk(self.tree, matrix)
             rows, centers = self._open(matrix)
             return rows.nearest(centers, self.checked_prices())
 
@@ -193,10 +194,7 @@ class Model(NamedTuple):
     def checked_centers(self, width: int | None = None) -> Doubles:
         """As the engine takes them, for rows of this width."""
         centers = to_centers(self.centers, "cluster_centers_")
-        if width not in (None, centers.shape[1]) or not len(centers):
-            raise ValueError(
-                f"X has {width} features, but cluster_centers_ has shape {centers.shape}."
-            )
+        check_features(centers, width or centers.shape[1])
         return self._at_unit_length(centers)
 
     def checked_prices(self) -> Doubles | None:
@@ -214,6 +212,11 @@ class Model(NamedTuple):
         else:
             centers = self.checked_centers(matrix.shape[1])
         return Rows(matrix, weights, spherical=self.metric == "cosine"), centers
+
+    def _walk(self, tree: Tree, matrix: Matrix) -> Labels:
+        if pair := narrowed_together(matrix, tree.pairs.reshape(-1, tree.pairs.shape[-1])):
+            matrix, tree = pair[0], tree._replace(pairs=pair[1].reshape(len(tree.pairs), 2, -1))
+        return tree.label(Rows(matrix, spherical=self.metric == "cosine"))
 
     def _at_unit_length(self, centers: Doubles) -> Doubles:
         if self.metric != "cosine":

@@ -11,7 +11,8 @@
 #define FOR_EACH_KERNEL(X)                                                                         \
     X(first_precision) X(choose_plan) X(summarize) X(assign) X(measure) X(move) X(means) X(absorb) \
     X(seed) X(transform) X(neighbors) X(sketch) X(recenter) X(survey) X(sweep) X(find_splits)      \
-    X(choose) X(augment) X(swap) X(segment) X(pair_sparse) X(tally_tile) X(narrow) X(mark_limbs)
+    X(choose) X(augment) X(swap) X(segment) X(pair_sparse) X(tally_tile) X(narrow)                \
+    X(mark_limbs) X(sort_entries)
 /* clang-format on */
 
 #define DECLARE(name) __typeof__(*(kx_kernels){0}.name) name PER_ISA(name);

@@ -56,3 +56,14 @@ def test_few_distances_are_measured(column):
     assignment = Assignment(rows, K)
     assignment.update(rows.take(np.arange(K)) + rng(6).normal(0, 0.1, (K, rows.shape[1])))
     assert assignment.work["measured"] < N / 10
+
+
+@each_kind
+@pytest.mark.parametrize("k", [3, 21, 70])
+def test_distances_keep_their_digits(case, k):
+    X = np.c_[ONE_HOT[:, :5], case, ONE_HOT[:, 5:]][:200]
+    centers = X[:k] + rng(7).normal(0, 0.01, (k, X.shape[1]))
+    expected = np.linalg.norm(X[:, None] - centers, axis=2)
+    np.testing.assert_allclose(
+        Rows(sparse.csr_array(X)).distances(centers), expected, rtol=1e-8
+    )

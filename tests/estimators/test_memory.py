@@ -72,3 +72,27 @@ def test_peak_memory(figures, data, fit):
     if fit == "bisecting" and "sparse" in data:  # it copies the cluster that it splits
         allowed += size
     assert 0 < extra <= allowed + FIXED_BYTES
+
+
+@pytest.mark.parametrize(
+    "n, d, k",
+    [
+        (200_000, 12, 400),
+        (100_000, 40, 400),
+        (10_000, 784, 8),
+        (1500, 20_000, 20),
+        (60, 200_000, 4),
+    ],
+)
+def test_64_threads_keep_the_bound(n, d, k, monkeypatch):
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "65536")
+    monkeypatch.setenv("NUMPY_MADVISE_HUGEPAGE", "0")
+    code = f"""
+        X = rng.random(({n}, {d}), dtype="float32")
+        KMeans(8, max_iter=1).fit(X.reshape(-1, 4)[:200_000])  # starts the threads
+        before = peak()
+        KMeans({k}, max_iter=2, random_state=0).fit(X)
+        print(peak() - before)
+    """
+    [extra] = run_child(code, threads=64, head=MEMORY_HEAD)
+    assert 0 < int(extra) <= n * (4 * d + 48) + 6 * (8 * k * d) + FIXED_BYTES

@@ -1,5 +1,7 @@
 """Columns that no sparse row uses cost a fit nothing, and change nothing."""
 
+import copy
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -39,6 +41,34 @@ def test_the_fit_is_that_of_all_columns(case, monkeypatch):
     np.testing.assert_array_equal(model.predict(X * 1.1), expected.predict(X * 1.1))
     if isinstance(model, MiniBatchKMeans):
         assert_same_model(model.partial_fit(X), expected.partial_fit(X))
+
+
+@both_floats
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_batches_are_those_of_all_columns(dtype, metric, monkeypatch):
+    def train():
+        model = MiniBatchKMeans(5, metric=metric, reassignment_ratio=0.5, random_state=0)
+        for shift in range(4):  # each batch has other columns
+            rows = sparse.csr_array(
+                (X.data.astype(dtype), (X.indices + shift) % D, X.indptr), X.shape
+            )
+            model.partial_fit(rows).cluster_centers_[0, 7] = 0.5
+        return model
+
+    model = train()
+    for module in narrowing, center_input:
+        monkeypatch.setattr(module, "WIDE_COLUMNS", D + 1)
+    assert_same_model(model, train())
+
+
+@both_floats
+def test_a_batch_takes_one_copy_of_the_centers_and_changes_no_other(dtype):
+    rows = X.astype(dtype)
+    model = MiniBatchKMeans(50, random_state=0).partial_fit(rows)
+    shallow, deep, centers = copy.copy(model), copy.deepcopy(model), model.cluster_centers_
+    assert peak_bytes(lambda: model.partial_fit(rows * 2)) < 1.3 * centers.nbytes
+    np.testing.assert_array_equal(centers, deep.cluster_centers_)
+    assert_same_model(shallow.partial_fit(rows), deep.partial_fit(rows))
 
 
 def test_a_fit_takes_little_more_than_its_centers():

@@ -80,7 +80,7 @@ class Shortlists:
     ) -> tuple[Labels, Doubles, Doubles]:
         rows, points, prices = self.rows.pick(members), self.points[among], prices[among]
         n, k, self.seed = len(members), len(points), self.seed + (1 << 32)
-        filled, plan = min(width, k), rows.plan(k, _core.ONE_PASS)
+        filled, plan = min(width, k), rows.plan(k, _core.RANKING)
         centers, costs, floors = (
             np.empty((n, filled), np.int32),
             np.empty((n, filled)),

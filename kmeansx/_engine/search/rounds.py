@@ -10,7 +10,7 @@ from kmeansx._engine.plusplus import plusplus
 from kmeansx._engine.rows import Rows
 from kmeansx._engine.search.entry import plan_entry
 from kmeansx._engine.search.partition import BlurredError, Partition
-from kmeansx._typing import Doubles, Labels, Tick
+from kmeansx._typing import Doubles, Floating, Labels, Tick
 
 #: K-means++ draws this many clusters at most, and each step of growth multiplies them.
 FIRST_CLUSTERS, GROWTH = 16, 1.75
@@ -103,10 +103,12 @@ class Search:
     def centers(self, labels: Labels) -> Doubles:
         """Of the rows themselves, for labels that the partition has had."""
         rows = self._first(len(labels))
-        means, is_float = np.zeros((self.k, rows.shape[1])), rows.dtype is np.float32
-        centers = means if rows.spherical or is_float else None  # they replace the means
-        state = means, np.zeros(self.k), centers, rows.spherical, is_float
-        _core.absorb(rows.core, 1, labels, *state)
+        means = np.zeros((self.k, rows.shape[1]))
+        centers: Floating = means.astype(rows.dtype)
+        _core.absorb(
+            rows.core, 1, labels, means, np.zeros(self.k), Rows(centers).core, rows.spherical
+        )
+        means = centers.astype(np.float64, copy=False)
         if rows.spherical:  # the rows of a cluster may cancel, and leave it no direction
             for cluster in np.flatnonzero(~means.any(axis=1)):
                 member = np.flatnonzero(labels == cluster)[:1]

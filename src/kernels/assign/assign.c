@@ -2,6 +2,7 @@
  * one precision finer if its screen is too loose. */
 #include "assign/pass.h"
 #include "plan/cost.h"
+#include "screen/wide.h"
 
 typedef struct {
     isa_name isa;
@@ -49,8 +50,11 @@ kx_status assign(const kx_rows *rows, const double *centers, int64_t k, kx_assig
                         .sums = share_sums(task->sums, rows, &arena),
                         .screen = screen_of(task->screen)};
     kx_status status = open_centers(&pass.centers, centers, k, rows, &arena);
+    kx_precision p = usable_precision(pass.screen, task->plan.precision);
+    if (!status && p == KX_UNSCREENED && takes_floats(rows))
+        status = copy_as_floats(&pass.centers, TAKE(&arena, float, (k * rows->d)));
     if (status) return status;
-    for (kx_precision p = usable_precision(pass.screen, task->plan.precision);; p++) {
+    for (;; p++) {
         status = run_pass(&pass, p == task->plan.precision ? task->plan
                                                            : choose_plan(shape_of(rows, k), p));
         if (status != KX_LOOSE_SCREEN) return status;

@@ -93,5 +93,6 @@ static kx_status pack_centers(packed_centers *p, kx_arena *arena)
             kx_run((kx_loop){p, k, (double)k * (d + 50) * p->history.length, .run = measure_drift});
     if (status) return status;
     return kx_run((kx_loop){p, p->n_groups, (double)k * (2 * d + 50), sizeof(encoder),
-                            start_encoding, .run = pack_group});
+                            start_encoding, .run = pack_group,
+                            .max_threads = max_scorers(pass->rows, pass->screen, true)});
 }

@@ -10,6 +10,7 @@
 #include "assign/scan_sparse.h"
 #include "assign/update_bounds.h"
 #include "plan/budget.h"
+#include "screen/wide.h"
 
 /* A block's records stay in the cache while the groups take their turns. */
 enum { BLOCK_BYTES = 1 << 18, MAX_BLOCK_ROWS = 4096 };
@@ -31,6 +32,7 @@ typedef struct {
     uint16_t *changed;
     row_move *moves;
     float *least_lower, *sparse_scores;
+    double *estimates;
 } yinyang_worker;
 
 static void start_assigning(void *shared, void *worker, kx_arena *arena)
@@ -46,12 +48,16 @@ static void start_assigning(void *shared, void *worker, kx_arena *arena)
     b->scale = pass->screen->scale;
     b->epoch_bits = (int32_t)(pass->epoch % centers->history.length);
     b->lower_stride = padded_rows(pass->rows);
-    b->labels = TAKE(arena, int32_t, rows);
+    b->labels = TAKE(arena, int32_t, round_up(rows, LANES));
     b->buffer = TAKE(arena, double, pass->rows->d);
     w->changed = TAKE(arena, uint16_t, rows + LIST_OVERRUN);
     w->moves = TAKE(arena, row_move, rows);
     w->sums = open_sums(&pass->sums, arena);
-    if (pass->screen->precision == KX_UNSCREENED) return;
+    if (pass->screen->precision == KX_UNSCREENED) {
+        if (is_estimated(pass->rows))
+            w->estimates = TAKE(arena, double, (WIDE_TILE_ROWS * pass->centers.k));
+        return;
+    }
 
     if (pass->rows->columns)
         w->sparse_scores = TAKE(arena, float, centers->sparse.width);
@@ -104,15 +110,51 @@ static kx_status screen_block(const yinyang_job *job, yinyang_worker *w)
     return KX_OK;
 }
 
-/* `order` is the index order, as there is one group. */
-static kx_status measure_all(row_block *b, const int32_t *order)
+/* Measures only the centers whose estimates come close to the least. */
+static int32_t nearest_estimated(const row_block *b, int64_t i, const double *estimates)
 {
+    int64_t k = b->centers->k;
+    double least = INFINITY, next = INFINITY;
+    int32_t nearest = 0;
+    for (int32_t c = 0; c < k; c++) {
+        double higher = estimates[c] < least ? least : estimates[c];
+        next = higher < next ? higher : next;
+        nearest = estimates[c] < least ? c : nearest;
+        least = estimates[c] < least ? estimates[c] : least;
+    }
+    double limit = least + 3 * wide_margin(least);
+    if (next > limit) return nearest;
+    least = INFINITY;
+    for (int32_t c = 0; c < k; c++) {
+        double sq =
+            estimates[c] > limit ? INFINITY : row_sq_dist(b->rows, i, i, b->centers, c, b->buffer);
+        nearest = sq < least ? c : nearest;
+        least = sq < least ? sq : least;
+    }
+    return nearest;
+}
+
+static kx_status measure_estimated(row_block *b, double *estimates)
+{
+    for (int64_t r = 0, i = b->first; r < b->count; r++, i++) {
+        int64_t place = r % WIDE_TILE_ROWS, count = lesser(WIDE_TILE_ROWS, b->count - r);
+        if (!place && estimate_wide(b->rows, i, count, b->centers, estimates)) return KX_BAD_VALUE;
+        b->labels[r] = nearest_estimated(b, i, estimates + place * b->centers->k);
+    }
+    return KX_OK;
+}
+
+/* `order` is the index order, as there is one group. */
+static kx_status measure_all(yinyang_worker *w, const int32_t *order)
+{
+    row_block *b = &w->block;
+    b->work.measured += b->count * b->centers->k;
+    if (w->estimates) return measure_estimated(b, w->estimates);
     for (int64_t r = 0; r < b->count; r++) {
         row_view row = read_row(b->rows, b->first + r, b->buffer);
         if (!is_usable(row)) return KX_BAD_VALUE;
         b->labels[r] = nearest_of(row, b->centers, order, b->centers->k);
     }
-    b->work.measured += b->count * b->centers->k;
     return KX_OK;
 }
 
@@ -172,7 +214,7 @@ static kx_status assign_block(void *shared, void *worker, int64_t index)
     for (int64_t r = b->count; r % LANES; r++) b->labels[r] = 0;
 
     int64_t screened = b->work.screened, near_misses = b->near_misses;
-    kx_status status = pass->screen->precision == KX_UNSCREENED ? measure_all(b, job->centers.order)
+    kx_status status = pass->screen->precision == KX_UNSCREENED ? measure_all(w, job->centers.order)
                                                                 : screen_block(job, w);
     if (status) return status;
     check_block(b);
@@ -194,6 +236,7 @@ static void finish_assigning(void *shared, void *worker)
 
 static int64_t choose_block_rows(const kx_rows *rows, kx_precision precision, int64_t n_groups)
 {
+    if (precision == KX_UNSCREENED && is_wide(rows)) return WIDE_TILE_ROWS;
     int64_t fitting = BLOCK_BYTES / (4 * record_words(precision, (int64_t)mean_row_length(rows)));
     int64_t shared = ceil_div(rows->n, 8 * kx_thread_count());
     /* Each group's list ends in a partly empty tile, so many groups need more rows. */
@@ -241,7 +284,8 @@ kx_status assign_by_bounds(const assign_pass *pass)
     job.block_rows = choose_block_rows(rows, precision, centers->n_groups);
     status = kx_run((kx_loop){&job, ceil_div(rows->n, job.block_rows),
                               pass_cycles(shape_of(rows, k), precision), sizeof(yinyang_worker),
-                              start_assigning, assign_block, finish_assigning});
+                              start_assigning, assign_block, finish_assigning,
+                              max_scorers(rows, pass->screen, !pass->screen->encoded)});
     if (!status) close_pass(&job.budget, pass->screen);
     return status;
 }

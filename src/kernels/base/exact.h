@@ -159,7 +159,8 @@ INLINE double sparse_sq_dist(row_view row, const double *center, int64_t d, cent
 typedef struct {
     const double *values;
     int64_t k, d;
-    center_norm *norms; /* for sparse rows only */
+    center_norm *norms;  /* for sparse rows only */
+    const float *floats; /* the values again, if `copy_as_floats` has found that they fit */
 } center_set;
 
 INLINE double sq_dist(row_view row, const center_set *centers, int64_t c)
@@ -217,4 +218,30 @@ INLINE kx_status open_centers(center_set *centers, const double *values, int64_t
     if (arena->failed) return KX_NO_MEMORY;
     if (!rows->columns) return KX_OK;
     return kx_run((kx_loop){centers, k, (double)k * rows->d, .run = find_center_norm});
+}
+
+typedef struct {
+    const center_set *centers;
+    float *floats;
+} float_copy;
+
+static kx_status copy_center(void *job, void *worker, int64_t c)
+{
+    const float_copy *copy = job;
+    int64_t d = copy->centers->d, inexact = 0;
+    const double *center = copy->centers->values + c * d;
+    float *floats = copy->floats + c * d;
+    for (int64_t j = 0; j < d; j++) inexact += (floats[j] = (float)center[j]) != center[j];
+    return inexact ? KX_BAD_VALUE : KX_OK;
+}
+
+/* Floats take half the cache. `room` is [k][d], or NULL if there was no memory for it. */
+INLINE kx_status copy_as_floats(center_set *centers, float *room)
+{
+    if (!room) return KX_NO_MEMORY;
+    float_copy copy = {centers, room};
+    kx_status status =
+        kx_run((kx_loop){&copy, centers->k, (double)centers->k * centers->d, .run = copy_center});
+    centers->floats = status ? NULL : room;
+    return status == KX_BAD_VALUE ? KX_OK : status;
 }

@@ -74,16 +74,22 @@ INLINE const double *read_values(const kx_rows *rows, int64_t start, int64_t cou
     return buffer;
 }
 
+/* `count` values of row i, after the first `skipped`. */
+INLINE const double *read_part(const kx_rows *rows, int64_t i, int64_t skipped, int64_t count,
+                               double *buffer)
+{
+    const double *values = read_values(rows, row_start(rows, i) + skipped, count, buffer);
+    if (!rows->factors) return values;
+    double factor = rows->factors[i];
+    for (int64_t j = 0; j < count; j++) buffer[j] = values[j] * factor;
+    return buffer;
+}
+
 /* `buffer` has room for d values. */
 INLINE row_view read_row(const kx_rows *rows, int64_t i, double *buffer)
 {
     int64_t start = row_start(rows, i), count = row_length(rows, i);
-    const double *values = read_values(rows, start, count, buffer);
-    if (rows->factors) {
-        double factor = rows->factors[i];
-        for (int64_t j = 0; j < count; j++) buffer[j] = values[j] * factor;
-        values = buffer;
-    }
+    const double *values = read_part(rows, i, 0, count, buffer);
     return (row_view){values, rows->columns ? rows->columns + start : NULL, count};
 }
 

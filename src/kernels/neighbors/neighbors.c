@@ -10,8 +10,6 @@ typedef struct {
     kx_screen *screen;
     center_panel panel;
     sparse_screen sparse;
-    float *floats; /* the centers again, in half the cache; NULL if floats cannot hold them */
-    _Atomic bool needs_doubles;
     const float *surcharges;
     precision_budget budget;
     int64_t block_rows;
@@ -102,8 +100,8 @@ static kx_status rank_listed(const neighbors_job *job, neighbors_worker *w, int6
     ranking ranking = w->ranking;
     if (task->prices) ranking.weight = fmax(row_weight(job->rows, i), NO_WEIGHT);
     int64_t c = row.columns ? 0
-                : job->floats
-                    ? offer_in_fours(&ranking, job->floats, true, row, listed, count)
+                : job->centers.floats
+                    ? offer_in_fours(&ranking, job->centers.floats, true, row, listed, count)
                     : offer_in_fours(&ranking, job->centers.values, false, row, listed, count);
     for (; c < count; c++) offer(&ranking, listed[c], sq_dist(row, &job->centers, listed[c]));
     sort_ranking(&ranking);
@@ -159,17 +157,6 @@ static kx_status list_block(void *shared, void *worker, int64_t block)
     return status;
 }
 
-static kx_status narrow_center(void *shared, void *worker, int64_t c)
-{
-    neighbors_job *job = shared;
-    int64_t d = job->centers.d, inexact = 0;
-    const double *center = job->centers.values + c * d;
-    float *floats = job->floats + c * d;
-    for (int64_t j = 0; j < d; j++) inexact += (floats[j] = (float)center[j]) != center[j];
-    if (inexact) job->needs_doubles = true;
-    return KX_OK;
-}
-
 static kx_status run_pass(neighbors_job job, kx_precision precision)
 {
     USE_ARENA(arena);
@@ -203,13 +190,10 @@ kx_status neighbors(const kx_rows *rows, const double *centers, int64_t k, const
     CHECK(task->n > 0 && task->n <= k, task->n, k);
     CHECK(!task->floors || (task->prices && task->kept && task->dists && !task->as_float), k);
     neighbors_job job = {rows, .task = task, .screen = screen_of(task->screen)};
-    if (!rows->columns && rows->n * task->n > 8 * k)
-        job.floats = TAKE(&arena, float, (k * rows->d));
     kx_status status = open_centers(&job.centers, centers, k, rows, &arena);
-    if (!status && job.floats)
-        status = kx_run((kx_loop){&job, k, (double)k * rows->d, .run = narrow_center});
+    if (!status && !rows->columns && rows->n * task->n > 8 * k)
+        status = copy_as_floats(&job.centers, TAKE(&arena, float, (k * rows->d)));
     if (status) return status;
-    if (job.needs_doubles) job.floats = NULL;
     for (kx_precision precision = task->plan.precision;; precision++)
         if ((status = run_pass(job, precision)) != KX_LOOSE_SCREEN) return status;
 }

@@ -183,7 +183,7 @@ INLINE int64_t read_shortlist(const shortlists *s, int64_t r, int32_t *centers)
 static int64_t list_sparse(const sparse_screen *s, row_view row, int64_t n, const float *surcharges,
                            float inverse_weight, float *scores, int32_t *centers)
 {
-    sparse_scores known = score_sparse_row(s, row, scores);
+    sparse_scores known = score_sparse(s, row, NULL, scores);
     if (!known.is_valid) return 0;
     float *ceilings = scores + s->width;
     for (int64_t c = 0; c < s->width; c += LANES)

@@ -5,7 +5,12 @@
 
 INLINE kx_shape shape_of(const kx_rows *rows, int64_t k)
 {
-    return (kx_shape){rows->n, rows->d, k, mean_row_length(rows), rows->columns != NULL};
+    return (kx_shape){rows->n,
+                      rows->d,
+                      k,
+                      mean_row_length(rows),
+                      rows->columns != NULL,
+                      is_plain(rows, KX_FLOAT32)};
 }
 
 /* One exact distance, with its row fetched from memory. */

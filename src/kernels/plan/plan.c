@@ -1,5 +1,6 @@
 /* Chooses how a pass runs. Check a threshold with `make bench ARGS="-k sweep"`. */
 #include "plan/cost.h"
+#include "screen/wide.h"
 
 /* Below this many cycles a pass, measuring every distance beats setting up a screen. */
 enum { MIN_SCREENED_CYCLES = 20000, MAX_SHORT_COLUMNS = 24 };
@@ -11,15 +12,22 @@ enum { BYTES_PAY = 120 };
 /* Of the 48 bytes that a row may take beyond 4 * d, the words left for its record, its lower
  * bounds and its share of the history. Its weight, upper bound and two labels take the rest. */
 enum { SPARE_WORDS = 7, MAX_HISTORY = 8 };
+/* The scratch of each thread, beyond the first few, comes out of those. */
+enum { THREAD_WORDS = 24000, FREE_THREADS = 8 };
 /* Sorting the rows into boxes costs as much as scoring each against SORTING_SCORES centers. */
 enum { MIN_TREE_ROWS = 2048, SORTING_SCORES = 16 };
 
-enum { MIN_WIDE_COLUMNS = 4096 };
-
-/* What a screen's frame and its records cost for wide rows, in exact distances. */
-static int64_t set_up_distances(kx_shape s)
+/* Whether estimates cost less than a screen's frame and records, counted in estimates of doubles.
+ * Iterations repay the records. A ranking has no estimates, and measures exactly. */
+static bool prefers_estimates(kx_shape s, kx_use use)
 {
-    return 8 * lesser(s.n, 64) + 6 * s.n + 12 * round_up(s.k, LANES);
+    if (s.d < (use == KX_ONE_PASS ? MIN_ESTIMATED_COLUMNS : MIN_WIDE_COLUMNS + 1)) return false;
+    double share = use == KX_RANKING                 ? 2
+                   : !s.is_float32                   ? 1
+                   : s.d < 2 * MIN_ESTIMATED_COLUMNS ? 0.6
+                                                     : 0.35;
+    int64_t frame = 32 * lesser(s.n, 64) + 24 * round_up(s.k, LANES);
+    return share * s.n * s.k < frame + (use == KX_ITERATING ? 0 : 5 * s.n);
 }
 
 kx_precision first_precision(kx_shape s, kx_use use)
@@ -28,9 +36,9 @@ kx_precision first_precision(kx_shape s, kx_use use)
     if (s.n < 4 || pass_cycles(s, KX_UNSCREENED) < MIN_SCREENED_CYCLES) return KX_UNSCREENED;
     bool repays_transposing = 3 * s.n * ((int64_t)s.mean_length + 1) >= s.d;
     if (s.is_sparse) return repays_transposing ? KX_FLOATS : KX_UNSCREENED;
-    if (s.d > MIN_WIDE_COLUMNS && s.n * s.k < set_up_distances(s)) return KX_UNSCREENED;
-    if (s.d <= KX_MAX_BOXED_COLUMNS || (s.k <= MAX_FLOAT_CENTERS && use == KX_ONE_PASS))
-        return KX_FLOATS;
+    if (prefers_estimates(s, use)) return KX_UNSCREENED;
+    bool is_once = use == KX_ONE_PASS || use == KX_RANKING;
+    if (s.d <= KX_MAX_BOXED_COLUMNS || (s.k <= MAX_FLOAT_CENTERS && is_once)) return KX_FLOATS;
     bool bytes_pay = use == KX_SEEDING || s.k * s.d >= BYTES_PAY * (s.d + 130);
     return HAS_BYTE_DOT && bytes_pay && s.d > MAX_SHORT_COLUMNS ? KX_BYTES : KX_SHORTS;
 }
@@ -53,6 +61,8 @@ kx_plan choose_plan(kx_shape s, kx_precision precision)
 
     /* Small groups skip more, but each costs a row a bound, and a gather if it fails. */
     int64_t words = record_words(precision, s.d), spare_words = s.d + SPARE_WORDS - words;
+    spare_words -= lesser(spare_words * 2 / 3,
+                          THREAD_WORDS * greater(0, kx_thread_count() - FREE_THREADS) / s.n);
     double fastest = fmin(32, fmax(8, 140 / sqrt(words)));
     plan.group_size = 4 * ceil_div(s.k, 4 * greater(1, lesser(spare_words, lrint(s.k / fastest))));
 

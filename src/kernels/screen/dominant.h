@@ -11,6 +11,7 @@ enum { MAX_DOMINANT = 4, DOMINANCE = 100, DOMINANT_SAMPLE = 8 };
 typedef struct {
     int count;
     int32_t columns[MAX_DOMINANT];
+    uint8_t *places; /* [d] in `columns`, or else MAX_DOMINANT; only if there are any */
 } dominant_columns;
 
 /* Which of them a column is, or their count. */
@@ -43,25 +44,29 @@ static void add_dominant_of(const kx_rows *rows, int64_t i, dominant_columns *fo
             found->columns[found->count++] = top[t].column;
 }
 
-static dominant_columns find_dominant(const kx_rows *rows)
+static dominant_columns find_dominant(const kx_rows *rows, kx_arena *arena)
 {
     dominant_columns found = {0};
     for (int64_t s = 0, count = lesser(DOMINANT_SAMPLE, rows->n); s < count; s++)
         add_dominant_of(rows, s * rows->n / count, &found);
+    if (!found.count || !(found.places = TAKE(arena, uint8_t, rows->d))) return found;
+    memset(found.places, MAX_DOMINANT, rows->d);
+    for (int place = 0; place < found.count; place++) found.places[found.columns[place]] = place;
     return found;
 }
 
-/* Gives a point's values in these columns, and returns its squared norm in the others. */
-INLINE double split_dominant(const dominant_columns *d, row_view point, double values[MAX_DOMINANT])
+/* Gives a point's values in these columns, and returns its squared norm in the others. The last
+ * of `values` is scratch. */
+INLINE double split_dominant(const dominant_columns *d, row_view point,
+                             double values[MAX_DOMINANT + 1])
 {
+    static const double counts[MAX_DOMINANT + 1] = {[MAX_DOMINANT] = 1};
     double sq_norm = 0;
     memset(values, 0, MAX_DOMINANT * sizeof *values);
     for (int64_t j = 0; j < point.count; j++) {
-        int place = dominant_place(d, point.columns ? point.columns[j] : j);
-        if (place < d->count)
-            values[place] = point.values[j];
-        else
-            sq_norm += point.values[j] * point.values[j];
+        int place = d->places[point.columns ? point.columns[j] : j];
+        values[place] = point.values[j];
+        sq_norm += point.values[j] * point.values[j] * counts[place];
     }
     return sq_norm;
 }

@@ -22,6 +22,17 @@ typedef struct {
     vi *words;       /* the records, one in each lane */
 } encoder;
 
+/* How many threads may each have an encoder, or only a tile of records; 0 for any number. Together
+ * they take a part of what the records leave of the 4 * d + 48 bytes a row that a fit may use. */
+INLINE int64_t max_scorers(const kx_rows *rows, const kx_screen *screen, bool encodes)
+{
+    if (rows->columns || screen->precision == KX_UNSCREENED) return 0;
+    if (!encodes && layout_of(screen, rows->d).is_long) return 0;
+    int64_t words = screen->keeps_records ? record_words(screen->precision, rows->d) : 0;
+    int64_t room = (1 << 20) + rows->n * (8 + greater(0, rows->d - words));
+    return greater(2, room / (rows->d * (encodes ? 20 + 20 * LANES : 8 * LANES)));
+}
+
 encoder open_encoder(const kx_screen *screen, int64_t d, kx_arena *arena) PER_ISA(open_encoder);
 
 /* Encodes up to LANES rows into `words`, which has room for a record's and GATHER_OVERRUN. */

@@ -32,7 +32,7 @@ INLINE sparse_screen open_sparse_screen(const kx_rows *rows, const center_set *c
                            width,
                            columns,
                            TAKE(arena, float, width),
-                           .dominant = find_dominant(rows),
+                           .dominant = find_dominant(rows, arena),
                            TAKE_ZEROS(arena, double, (MAX_DOMINANT * width))};
 }
 
@@ -40,7 +40,7 @@ INLINE sparse_screen open_sparse_screen(const kx_rows *rows, const center_set *c
 static void set_dominant_apart(const sparse_screen *s, int64_t c, row_view center)
 {
     if (!s->dominant.count) return;
-    double values[MAX_DOMINANT];
+    double values[MAX_DOMINANT + 1];
     s->sq_norms[c] = (float)(split_dominant(&s->dominant, center, values) * s->scale * s->scale);
     for (int place = 0; place < s->dominant.count; place++) {
         s->dominant_values[place * s->width + c] = values[place];
@@ -112,38 +112,74 @@ INLINE vf score_ceilings(const sparse_screen *s, sparse_scores row, const float 
     return (f_load(scores + first) + 2 * (margin + FLOOR * FLOOR)) * (1 + 4 * GAP_DISCOUNT);
 }
 
-/* Dot products with some vectors of centers, from `first` on. Returns the row's squared norm. */
-INLINE float sparse_dots(const sparse_screen *s, row_view row, int vectors, int64_t first,
-                         float *dots)
+/* What scores need of a row's values. Seeding, which scores each row k times, keeps it. */
+typedef struct {
+    float *values;   /* scaled */
+    double *figures; /* the scaled squared norm without the dominant columns, and then those */
+} sparse_record;
+
+/* Records lie end to end. */
+INLINE sparse_record take_record(const sparse_screen *s, sparse_record *next, int64_t length)
 {
-    vf sums[SPARSE_VECTORS] = {0}, sq_norm = {0};
-    const float *columns = s->columns + first;
-    for (int64_t j = 0, width = s->width; j < row.count; j++) {
-        const float *column = columns + row.columns[j] * width;
-        vf value = f_all((float)(row.values[j] * s->scale));
-        sq_norm = f_fma(value, value, sq_norm);
-        FOR_UNROLLED (int v = 0; v < vectors; v++)
-            sums[v] = f_fma(value, f_load(column + v * LANES), sums[v]);
+    sparse_record record = *next;
+    *next = (sparse_record){record.values + length, record.figures + 1 + s->dominant.count};
+    return record;
+}
+
+INLINE void encode_sparse(const sparse_screen *s, row_view row, sparse_record record)
+{
+    double own[MAX_DOMINANT + 1], sq_norm = 0;
+    for (int64_t j = 0; j < row.count; j++) {
+        record.values[j] = (float)(row.values[j] * s->scale);
+        sq_norm += row.values[j] * row.values[j];
     }
-    FOR_UNROLLED (int v = 0; v < vectors; v++) f_store(dots + first + v * LANES, sums[v]);
-    return sq_norm[0];
+    bool is_far = !(sq_norm * s->scale * s->scale < FAR * FAR);
+    if (s->dominant.count) sq_norm = split_dominant(&s->dominant, row, own);
+    record.figures[0] = is_far ? INFINITY : sq_norm * s->scale * s->scale;
+    for (int place = 0; place < s->dominant.count; place++) record.figures[1 + place] = own[place];
+}
+
+/* Dot products with some vectors of centers, from `first` on. Returns the row's squared norm.
+ * Even and odd entries have sums of their own, so that they do not wait for each other. */
+INLINE float sparse_dots(const sparse_screen *s, row_view row, const sparse_record *record,
+                         int vectors, int64_t first, float *dots)
+{
+    const int chains = vectors < SPARSE_VECTORS ? 2 : 1;
+    vf sums[2][SPARSE_VECTORS] = {0}, sq_norms[2] = {0};
+    const float *columns = s->columns + first;
+    for (int64_t j = 0, width = s->width; j < row.count;)
+        FOR_UNROLLED (int chain = 0; chain < chains; chain++, j++) {
+            if (j == row.count) break;
+            const float *column = columns + row.columns[j] * width;
+            vf value = f_all(record ? record->values[j] : (float)(row.values[j] * s->scale));
+            sq_norms[chain] = f_fma(value, value, sq_norms[chain]);
+            FOR_UNROLLED (int v = 0; v < vectors; v++)
+                sums[chain][v] = f_fma(value, f_load(column + v * LANES), sums[chain][v]);
+        }
+    FOR_UNROLLED (int v = 0; v < vectors; v++)
+        f_store(dots + first + v * LANES, chains > 1 ? sums[0][v] + sums[1][v] : sums[0][v]);
+    return sq_norms[0][0] + sq_norms[1][0];
 }
 
 /* With m stored entries, the float evaluation is within (2 m + 8) 2^-24 (|x|^2 + |c|^2). The
  * discount is twice that, which covers the terms of second order. Adding a dominant column's gap
- * errs by 2^-23 (|x|^2 + |c|^2) more, besides a share of the gap. */
-INLINE sparse_scores score_sparse_row(const sparse_screen *s, row_view row, float *scores)
+ * errs by 2^-23 (|x|^2 + |c|^2) more, besides a share of the gap. The row's values come from
+ * its record, unless that is NULL. */
+INLINE sparse_scores score_sparse(const sparse_screen *s, row_view row, const sparse_record *record,
+                                  float *scores)
 {
     float sq_norm = 0;
     int64_t c = 0;
-    FOR_UNROLLED (int vectors = SPARSE_VECTORS; vectors; vectors /= 2)
+    FOR_UNROLLED (int vectors = SPARSE_VECTORS; vectors; vectors = vectors > 4 ? 4 : vectors - 1)
         for (; c + vectors * LANES <= s->width; c += vectors * LANES)
-            sq_norm = sparse_dots(s, row, vectors, c, scores);
+            sq_norm = sparse_dots(s, row, record, vectors, c, scores);
+    if (record) sq_norm = (float)record->figures[0];
     if (s->is_far || !(sq_norm < FAR * FAR) || row.count > 1 << 20) return (sparse_scores){0};
 
-    double own[MAX_DOMINANT];
-    if (s->dominant.count)
-        sq_norm = (float)(split_dominant(&s->dominant, row, own) * s->scale * s->scale);
+    double found[MAX_DOMINANT + 1];
+    const double *own = record ? record->figures + 1 : found;
+    if (s->dominant.count && !record)
+        sq_norm = (float)(split_dominant(&s->dominant, row, found) * s->scale * s->scale);
     float discount = (float)(row.count + 4 + s->dominant.count) * 0x1p-22f;
     for (c = 0; c < s->width; c += LANES) {
         vf sq_norms = sq_norm + f_load(s->sq_norms + c);
@@ -152,9 +188,9 @@ INLINE sparse_scores score_sparse_row(const sparse_screen *s, row_view row, floa
     for (int place = 0; place < s->dominant.count; place++) {
         const double *theirs = s->dominant_values + place * s->width;
         for (c = 0; c < s->width; c += LANES) {
-            vf gaps;
-            FOR_UNROLLED (int lane = 0; lane < LANES; lane++)
-                gaps[lane] = (float)((own[place] - theirs[c + lane]) * s->scale);
+            typedef double doubles __attribute__((vector_size(2 * VECTOR_BYTES), aligned(8)));
+            vf gaps = __builtin_convertvector(
+                (own[place] - *(const doubles *)(theirs + c)) * s->scale, vf);
             f_store(scores + c, f_load(scores + c) + gaps * gaps * (1 - GAP_DISCOUNT));
         }
     }

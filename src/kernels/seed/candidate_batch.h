@@ -75,10 +75,12 @@ static kx_status screen_candidates(void *shared, void *state, int64_t block)
         start_block(&w->scorer, b.first, b.count);
         job->hit_counts[block] = screen_dense(&b, &w->scorer, &job->panel, w->list, count);
         w->screened += count * b.trials;
+    } else if (is_wide(job->rows)) {
+        job->hit_counts[block] = screen_wide(&b, &job->candidates, job->state->sq_dists + b.first);
     } else if (job->screen->precision == KX_UNSCREENED) {
         job->hit_counts[block] = hit_all(&b);
     } else {
-        job->hit_counts[block] = screen_sparse(&b, &job->sparse, w->buffer);
+        job->hit_counts[block] = screen_sparse(&b, &job->sparse, sparse_records_of(job, block));
     }
     return KX_OK;
 }
@@ -148,6 +150,7 @@ static kx_status choose_candidate(seed_job *job)
                              job->candidates.k * center_cycles);
     else
         memset(job->safe_dists, 0, done * sizeof(float));
+    if (job->candidate_floats) status = copy_as_floats(&job->candidates, job->candidate_floats);
     if (status) return status;
     status = run_seeding(job, screen_candidates, job->blocks, job->rows->n * (10 + length / 2.0));
     if (status) return status;

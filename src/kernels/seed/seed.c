@@ -16,6 +16,16 @@ INLINE void set_nearest(const seed_progress *state, int64_t i, double sq, double
     state->labels[i] = (int32_t)state->done;
 }
 
+static void encode_sparse_block(const seed_job *job, int64_t block, double *buffer)
+{
+    trial_block b = block_at(job, block);
+    sparse_record next = sparse_records_of(job, block);
+    for (int64_t i = b.first; i < b.first + b.count; i++) {
+        row_view row = read_row(job->rows, i, buffer);
+        encode_sparse(&job->sparse, row, take_record(&job->sparse, &next, row.count));
+    }
+}
+
 /* The first pass of a call: measures the rows from the first center, unless that is done. */
 static kx_status open_seed_block(void *shared, void *state, int64_t block)
 {
@@ -33,6 +43,7 @@ static kx_status open_seed_block(void *shared, void *state, int64_t block)
         job->state->labels[i] = 0;
     }
     sum_block(job, block);
+    if (job->sparse_records.values) encode_sparse_block(job, block, w->buffer);
     return job->screen->records ? start_block(&w->scorer, b.first, b.count) : KX_OK;
 }
 
@@ -115,6 +126,19 @@ static kx_status run_round(seed_job *job, const double *draws, int64_t trials)
     return KX_OK;
 }
 
+static void take_sparse_records(seed_job *job, kx_arena *arena)
+{
+    int64_t n = job->rows->n, total = 0;
+    if (!(job->block_starts = TAKE(arena, int64_t, job->blocks))) return;
+    for (int64_t block = 0, i = 0; i < n; block++) {
+        job->block_starts[block] = total;
+        for (int64_t end = lesser(n, i + job->block_rows); i < end; i++)
+            total += row_length(job->rows, i);
+    }
+    job->sparse_records = (sparse_record){
+        TAKE(arena, float, total), TAKE(arena, double, (n * (1 + job->sparse.dominant.count)))};
+}
+
 static void take_seeding_memory(seed_job *job, int64_t trials, int64_t k, kx_arena *arena)
 {
     int64_t n = job->rows->n, d = job->rows->d;
@@ -130,7 +154,11 @@ static void take_seeding_memory(seed_job *job, int64_t trials, int64_t k, kx_are
     if (job->rows->columns)
         job->sparse =
             open_sparse_screen(job->rows, &job->candidates, job->screen->scale, true, arena);
+    if (job->rows->columns && job->screen->precision != KX_UNSCREENED)
+        take_sparse_records(job, arena);
     job->candidates.k = 0;
+    if (!job->screen->records && is_wide(job->rows) && takes_floats(job->rows))
+        job->candidate_floats = TAKE(arena, float, (trials * d));
     if (!job->screen->records) return;
     job->encoder = open_encoder(job->screen, d, arena);
     job->candidate_records = take_center_records(job->encoder.layout, trials, arena);
@@ -141,7 +169,9 @@ static kx_status run_rounds(const kx_rows *rows, int64_t k, const kx_seeding *ta
 {
     USE_ARENA(arena);
     kx_screen *screen = screen_of(task->screen);
-    int64_t trials = task->trials, block_rows = rows->d > 64 ? 256 : 1024;
+    int64_t trials = task->trials, block_rows = is_wide(rows)  ? MAX_LANES
+                                                : rows->d > 64 ? 256
+                                                               : 1024;
     seed_job job = {rows, screen, state, block_rows, ceil_div(rows->n, block_rows)};
     take_seeding_memory(&job, lesser(trials, MAX_TRIALS), k, &arena);
     if (arena.failed) return KX_NO_MEMORY;

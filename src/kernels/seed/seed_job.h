@@ -22,12 +22,15 @@ typedef struct {
 
     int64_t candidate_rows[MAX_TRIALS];
     double *candidate_values, *buffer;
+    float *candidate_floats; /* only for wide rows without records */
     center_norm candidate_norms[MAX_TRIALS];
     center_set candidates;
     encoder encoder;
     int32_t *candidate_records;
     center_panel panel;
     sparse_screen sparse;
+    sparse_record sparse_records; /* the first row's, if there is a screen */
+    int64_t *block_starts;        /* the stored values before each block */
     float *safe_dists;
 
     hit *hits;
@@ -54,6 +57,13 @@ INLINE trial_block block_at(const seed_job *job, int64_t block)
     return b;
 }
 
+INLINE sparse_record sparse_records_of(const seed_job *job, int64_t block)
+{
+    int64_t figures = block * job->block_rows * (1 + job->sparse.dominant.count);
+    return (sparse_record){job->sparse_records.values + job->block_starts[block],
+                           job->sparse_records.figures + figures};
+}
+
 static void start_seeding(void *shared, void *state, kx_arena *arena)
 {
     const seed_job *job = shared;
@@ -74,6 +84,7 @@ static void finish_seeding(void *shared, void *state)
 static kx_status run_seeding(seed_job *job, kx_status (*run)(void *, void *, int64_t),
                              int64_t tasks, double cycles)
 {
-    return kx_run(
-        (kx_loop){job, tasks, cycles, sizeof(seed_worker), start_seeding, run, finish_seeding});
+    return kx_run((kx_loop){job, tasks, cycles, sizeof(seed_worker), start_seeding, run,
+                            finish_seeding,
+                            max_scorers(job->rows, job->screen, !job->screen->encoded)});
 }

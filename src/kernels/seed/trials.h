@@ -4,6 +4,7 @@
 
 #include "screen/sparse.h"
 #include "screen/tile.h"
+#include "screen/wide.h"
 
 enum { MAX_TRIALS = 16 }; /* the bits of a mask */
 
@@ -113,33 +114,75 @@ static int64_t screen_dense(const trial_block *shared, scorer *s, const center_p
     return hits;
 }
 
-static int64_t screen_sparse(const trial_block *b, const sparse_screen *candidates, double *buffer)
+/* Without records. The gains are in the units of X. */
+static int64_t screen_wide(const trial_block *b, const center_set *candidates,
+                           const double *sq_dists)
 {
-    const kx_rows rows = *b->rows;
-    float scores[MAX_TRIALS], ceilings[MAX_TRIALS];
+    double estimates[WIDE_TILE_ROWS * MAX_TRIALS];
     int64_t hits = 0;
-    for (int64_t r = 0; r < b->count; r++) {
-        float dist = b->dists[r];
-        if (dist == 0) continue;
-        sparse_scores known =
-            score_sparse_row(candidates, read_row(&rows, b->first + r, buffer), scores);
-        if (!known.is_valid || dist >= FAR) return hit_all(b);
-        for (int c = 0; c < b->trials; c += LANES)
-            f_store(ceilings + c, score_ceilings(candidates, known, scores, c));
-
-        /* `dist` was rounded up by at most 2^-19 of itself, and FLOOR. */
-        double weight = row_weight(&rows, b->first + r), above = (double)dist * dist;
-        double below = above * (1 - 0x1p-17) - 2 * dist * FLOOR;
+    for (int64_t r = 0, i = b->first; r < b->count; r++, i++) {
+        int64_t place = r % WIDE_TILE_ROWS, count = lesser(WIDE_TILE_ROWS, b->count - r);
+        if (!place && estimate_wide(b->rows, i, count, candidates, estimates)) return hit_all(b);
         unsigned mask = 0;
         for (int c = 0; c < b->trials; c++) {
-            double upper = above - scores[c];
-            double lower = below - ceilings[c];
-            b->gains->upper[c] += weight * (upper > 0 ? upper : 0);
-            b->gains->lower[c] += weight * (lower > 0 ? lower : 0);
-            mask |= (unsigned)(upper > 0) << c;
+            double estimate = estimates[place * b->trials + c], margin = wide_margin(estimate);
+            double fall = sq_dists[r] - estimate, weight = row_weight(b->rows, i);
+            b->gains->lower[c] += weight * fmax(fall - margin, 0);
+            b->gains->upper[c] += weight * fmax(fall + margin, 0);
+            mask |= (unsigned)(fall + margin > 0) << c;
         }
         b->hits[hits] = (hit){(uint16_t)r, (uint16_t)mask};
         hits += mask != 0;
     }
     return hits;
+}
+
+INLINE int64_t screen_sparse_in(int vectors, const trial_block *shared,
+                                const sparse_screen *candidates, sparse_record next)
+{
+    const trial_block b = *shared;
+    const kx_rows rows = *b.rows;
+    sparse_screen s = *candidates;
+    s.width = vectors * LANES;
+    float scores[MAX_TRIALS];
+    vf lower[MAX_TRIALS / LANES] = {0}, upper[MAX_TRIALS / LANES] = {0};
+    int64_t hits = 0;
+    for (int64_t r = 0; r < b.count; r++) {
+        float dist = b.dists[r];
+        row_view row = {NULL, rows.columns + row_start(&rows, b.first + r),
+                        row_length(&rows, b.first + r)};
+        const sparse_record record = take_record(&s, &next, row.count);
+        if (dist == 0) continue;
+        sparse_scores known = score_sparse(&s, row, &record, scores);
+        if (!known.is_valid || dist >= FAR) return hit_all(&b);
+
+        /* `dist` was rounded up by at most 2^-19 of itself, and FLOOR. */
+        float above = dist * dist, below = above * (1 - 0x1p-17f) - 2 * dist * FLOOR;
+        vf weight = f_all((float)row_weight(&rows, b.first + r));
+        unsigned mask = 0;
+        FOR_UNROLLED (int v = 0; v < vectors; v++) {
+            vf most = above - f_load(scores + v * LANES);
+            vf least = below - score_ceilings(&s, known, scores, v * LANES);
+            upper[v] = f_fma(f_max(most, (vf){0}), weight, upper[v]);
+            lower[v] = f_fma(f_max(least, (vf){0}), weight, lower[v]);
+            mask |= lane_bits(most > 0) << v * LANES;
+        }
+        b.hits[hits] = (hit){(uint16_t)r, (uint16_t)mask};
+        hits += mask != 0;
+    }
+    for (int c = 0; c < b.trials; c++) {
+        b.gains->lower[c] = lower[c / LANES][c % LANES];
+        b.gains->upper[c] = upper[c / LANES][c % LANES];
+    }
+    return hits;
+}
+
+/* `records` are those of the block's rows. With a constant width, the scores stay in registers. */
+static int64_t screen_sparse(const trial_block *b, const sparse_screen *candidates,
+                             sparse_record records)
+{
+    FOR_UNROLLED (int vectors = 1; vectors < MAX_TRIALS / LANES; vectors++)
+        if (candidates->width == vectors * LANES)
+            return screen_sparse_in(vectors, b, candidates, records);
+    return screen_sparse_in(MAX_TRIALS / LANES, b, candidates, records);
 }

@@ -11,16 +11,21 @@ typedef struct {
 } absorb_job;
 
 /* A mean of length 0 has no direction, and leaves a center of unit length where it was. */
-static void set_center(const kx_running_means *state, const double *mean, double *center, int64_t d)
+static void set_center(const kx_running_means *state, int64_t c, int64_t d)
 {
-    if (state->unit_length) {
-        double_double sq_norm = dd_sq_norm(mean, d);
-        double norm = sqrt(sq_norm.high + sq_norm.low);
-        if (norm == 0) return;
-        for (int64_t j = 0; j < d; j++) center[j] = mean[j] / norm;
-        mean = center;
+    const double *mean = state->means + c * d;
+    float *floats = (float *)state->centers + c * d;
+    if (!state->unit_length && state->as_float) {
+        for (int64_t j = 0; j < d; j++) floats[j] = (float)mean[j];
+        return;
     }
-    for (int64_t j = 0; state->round_to_float && j < d; j++) center[j] = (float)mean[j];
+    double_double sq_norm = state->unit_length ? dd_sq_norm(mean, d) : (double_double){1};
+    double norm = sqrt(sq_norm.high + sq_norm.low);
+    for (int64_t j = 0; norm > 0 && j < d; j++)
+        if (state->as_float)
+            floats[j] = (float)(mean[j] / norm);
+        else
+            ((double *)state->centers)[c * d + j] = mean[j] / norm;
 }
 
 /* Sums are taken about the center's first row, so that a column's offset adds no rounding. */
@@ -65,7 +70,7 @@ static kx_status absorb_rows(void *shared, void *worker, int64_t c)
         mean[column] += anchor[column] * (1 - (added - stored[column]) * per_weight);
         anchor[column] = stored[column] = 0;
     }
-    if (job->state->centers) set_center(job->state, mean, job->state->centers + c * rows.d, rows.d);
+    if (job->state->centers) set_center(job->state, c, rows.d);
     return KX_OK;
 }
 

@@ -4,18 +4,14 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-/* Larger sums are not copied for each thread, but shared under a lock for each cluster. */
-enum { MAX_PRIVATE_BYTES = 1 << 20 };
-
 enum { SPINS_BEFORE_YIELDING = 1 << 14 }; /* the holder may be waiting for a core */
 
 sums_writer open_sums(const shared_sums *shared, kx_arena *arena)
 {
     const kx_sums *sums = &shared->sums;
     if (!sums->limbs) return (sums_writer){shared};
-    int64_t size = sums->k * sums->size;
-    bool is_small = size * (int64_t)sizeof(double) <= MAX_PRIVATE_BYTES;
-    return (sums_writer){shared, is_small ? TAKE(arena, double, size) : NULL,
+    return (sums_writer){shared,
+                         shared->are_copied ? TAKE(arena, double, (sums->k * sums->size)) : NULL,
                          TAKE_ZEROS(arena, bool, sums->k), TAKE(arena, double, shared->d)};
 }
 

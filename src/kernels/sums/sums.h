@@ -32,6 +32,7 @@ INLINE double limb_part(ladder limbs, int64_t l, double term)
 typedef struct {
     kx_sums sums; /* without limbs if there are none: writers then do nothing */
     int64_t d;
+    bool are_copied; /* for each thread, or else shared under a lock for each cluster */
     _Atomic bool *locks;
 } shared_sums;
 
@@ -48,12 +49,17 @@ typedef struct {
     int32_t row, from, to;
 } row_move;
 
+enum { MAX_COPIED_BYTES = 1 << 20 };
+
 /* `sums` may be NULL. */
 INLINE shared_sums share_sums(const kx_sums *sums, const kx_rows *rows, kx_arena *arena)
 {
     if (!sums) return (shared_sums){0};
     CHECK(ladder_of(&sums->grid, rows->d).at < sums->size, sums->size, rows->d);
-    return (shared_sums){*sums, rows->d, TAKE_ZEROS(arena, _Atomic bool, sums->k)};
+    int64_t bytes = sums->k * sums->size * (int64_t)sizeof(double);
+    int64_t room = greater(2 * MAX_COPIED_BYTES, rows->n * (int64_t)mean_row_length(rows) / 2);
+    bool are_copied = bytes <= MAX_COPIED_BYTES && bytes * kx_thread_count() <= room;
+    return (shared_sums){*sums, rows->d, are_copied, TAKE_ZEROS(arena, _Atomic bool, sums->k)};
 }
 
 sums_writer open_sums(const shared_sums *shared, kx_arena *arena) PER_ISA(open_sums);
