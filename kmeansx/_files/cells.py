@@ -1,7 +1,6 @@
 """Arrow arrays of text, as numbers."""
 
 import re
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ from kmeansx._files.arrow import from_numbers, is_true, rows_of, to_numbers
 from kmeansx._files.numbers import BOOLEANS, MISSING, NEGATIVES, PATTERNS, Style
 from kmeansx._typing import Doubles
 
+#: A cell that is no number slows down this many around it.
+RUN_CELLS = 1 << 14
 #: Marks the bytes that no plain number has.
 IS_ODD = bytes(byte not in b"0123456789.eE+-" for byte in range(256))
 
@@ -43,20 +44,44 @@ def read_numbers(cells: Any, style: Style) -> Doubles:
         *others, chars = cells.buffers()
         swapped = pa.py_buffer(bytes(chars).translate(bytes.maketrans(b",.", b".,")))
         cells = pa.Array.from_buffers(cells.type, len(cells), [*others, swapped])
-    with suppress(pa.ArrowInvalid):
-        # A cast goes on after it fails, and then slowly. So some cells are tried first.
-        cast(cells.take(from_numbers(np.arange(0, len(cells), 1 + len(cells) // 256))))
-        return cast(cells)
+    # A cast goes on after it fails, and then slowly. So some cells are tried first.
+    sample = cells.take(from_numbers(np.arange(0, len(cells), 1 + len(cells) // 256)))
+    if not is_castable(sample):
+        if not is_castable(pc.ascii_trim_whitespace(sample)):
+            return read_odd(cells, style)
+        cells = pc.ascii_trim_whitespace(cells)
+    values = np.empty(len(cells))
+    for first in range(0, len(cells), RUN_CELLS):
+        run, own = cells.slice(first, RUN_CELLS), values[first : first + RUN_CELLS]
+        try:
+            own[:] = cast(run)
+        except pa.ArrowInvalid:
+            own[:] = read_odd(run, style)
+    return values
+
+
+def is_castable(cells: Any) -> bool:
+    try:
+        cast(cells)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def read_odd(cells: Any, style: Style) -> Doubles:
+    """Cells of which some are no plain numbers."""
     cells = pc.ascii_trim_whitespace(cells)
     _, starts, chars = cells.buffers()
     ends = np.frombuffer(starts, np.int32, len(cells) + 1)[1:]
     odd_chars = np.frombuffer(bytes(chars[: ends[-1]]).translate(IS_ODD), bool).nonzero()[0]
-    is_odd = np.zeros(len(cells), bool)
+    last_chars = np.frombuffer(b"0" + bytes(chars[: ends[-1]]), np.uint8)[ends]
+    has_text = np.diff(ends, prepend=0) > 0
+    is_odd = has_text & (last_chars - np.uint8(ord("0")) > 9)  # as "-" is
     is_odd[ends.searchsorted(odd_chars.astype(np.int32), "right")] = True
-    is_plain = pa.py_buffer(np.packbits(~is_odd & is_true(cells.is_valid()), bitorder="little"))
+    is_plain = pa.py_buffer(np.packbits(~is_odd & has_text, bitorder="little"))
     try:
         values = cast(pa.Array.from_buffers(cells.type, len(cells), [is_plain, starts, chars]))
-    except pa.ArrowInvalid:  # as at "-"
+    except pa.ArrowInvalid:  # as at "1-2"
         return read_formatted(cells, style.grouped)
     if is_odd.any():
         values[is_odd] = read_formatted(rows_of(cells, is_odd), style.grouped)

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from kmeansx._files.identifiers import THINGS
-from kmeansx._files.numbers import PATTERNS, is_missing, is_number, tidy
+from kmeansx._files.numbers import PATTERNS, PLAIN, is_missing, is_number, tidy
 from kmeansx._files.splitting import Record
 from kmeansx._files.table import name_key
 
@@ -24,6 +24,8 @@ HEADING = re.compile(
 
 def value(cell: str) -> float:
     """Roughly: the decimal mark is not known yet."""
+    if PLAIN.fullmatch(cell.strip()):
+        return float(cell.strip())
     if not is_number(cell):
         return math.nan
     cell = tidy(cell)

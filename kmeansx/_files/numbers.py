@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -17,6 +17,8 @@ NEGATIVES = {"\N{MINUS SIGN}": "-", r"^\((\d[\d., ']*)\)$": r"-\1", r"^(\d[\d., 
 #: What Python and Postgres put around and between the numbers of a vector.
 VECTOR_MARKS = re.compile(r"(?:[\s,;()\[\]{}]|\.\.\.|np\.\w+|array|tensor|\w+=[\w.]+)+")
 VECTOR_NAME = re.compile(r"embed|vector|feature|\b(emb|vec)\b", re.IGNORECASE)
+DIGIT = re.compile(r"\d")
+ALIKE = str.maketrans("23456789", "1" * 8)
 PACKED = re.compile(r"[A-Za-z\d+/]{16,}=*")
 
 
@@ -46,9 +48,9 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """In either style."""
-    return bool(
-        PLAIN.fullmatch(cell) or any(p.fullmatch(tidy(cell)) for p in PATTERNS.values())
-    )
+    if PLAIN.fullmatch(cell.strip()):
+        return True
+    return bool(DIGIT.search(cell)) and any(p.fullmatch(tidy(cell)) for p in PATTERNS.values())
 
 
 def holds_numbers(cells: Sequence[str]) -> bool:
@@ -90,11 +92,15 @@ class Marks(NamedTuple):
     def of(cls, cells: Iterable[str]) -> Marks:
         votes, doubt = Counter[str](), ""
         marked = [cell for cell in cells if "." in cell or "," in cell]
-        for cell in map(tidy, sorted(marked, key=lambda cell: "," not in cell)[:3000]):
+        by_shape = defaultdict(list)  # the patterns tell only 0 from the other digits
+        for cell in sorted(marked, key=lambda cell: "," not in cell)[:3000]:
+            by_shape[cell.translate(ALIKE)].append(cell)
+        for alike in by_shape.values():
+            cell = tidy(alike[0])
             matches = {mark: m for mark, p in PATTERNS.items() if (m := p.fullmatch(cell))}
             for mark, match in matches.items():
-                votes[mark] += len(matches) == 1
-                votes[f"{mark}+"] += bool(match["grouped"])
+                votes[mark] += len(alike) * (len(matches) == 1)
+                votes[f"{mark}+"] += len(alike) * bool(match["grouped"])
             if len(matches) > 1 and (not doubt or "," in cell):
                 doubt = cell
         return cls(votes, doubt)

@@ -123,7 +123,7 @@ def resume(model: Model, width: int, state: Mapping[str, Any]) -> RunningMeans:
     """
     centers = copy_centers(model.centers, model.metric, "cluster_centers_")
     check_features(centers, width)
-    means = writable_means(state)
+    means: Any = writable_means(state)
     if centers.shape != means.shape:
         raise ValueError(
             f"cluster_centers_ has shape {centers.shape}, but the model was "
