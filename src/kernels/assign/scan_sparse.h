@@ -7,10 +7,8 @@
 /* The least of values that are not negative, in every lane. */
 INLINE vf least_lane(vf values)
 {
-    vi lanes;
-    FOR_UNROLLED (int lane = 0; lane < LANES; lane++) lanes[lane] = lane;
     FOR_UNROLLED (int step = 1; step < LANES; step *= 2)
-        values = f_min(values, f_lookup(values, lanes ^ step));
+        values = f_min(values, f_lookup(values, lane_numbers() ^ step));
     return values;
 }
 

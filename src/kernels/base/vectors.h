@@ -78,6 +78,13 @@ INLINE double f_total(vf a)
     return total;
 }
 
+INLINE vi lane_numbers(void)
+{
+    vi numbers;
+    FOR_UNROLLED (int lane = 0; lane < LANES; lane++) numbers[lane] = lane;
+    return numbers;
+}
+
 /* The bits of the first `count` lanes. */
 INLINE unsigned first_lanes(int64_t count)
 {
@@ -99,12 +106,17 @@ INLINE void transpose_quads(vi a, vi b, vi c, vi d, vi *out)
     out[3] = zip_high(ac_high, bd_high);
 }
 
+/* Four words of each of LANES rows, from word w on. */
+INLINE void gather_quad(const int32_t *const *rows, int64_t w, vi *out)
+{
+    transpose_quads(load_quads(rows, w), load_quads(rows + 1, w), load_quads(rows + 2, w),
+                    load_quads(rows + 3, w), out);
+}
+
 /* out[w] gets word w of each of LANES rows. Both need room for GATHER_OVERRUN. */
 INLINE void gather_words(const int32_t *const *rows, int64_t words, vi *out)
 {
-    for (int64_t w = 0; w < words; w += 4)
-        transpose_quads(load_quads(rows, w), load_quads(rows + 1, w), load_quads(rows + 2, w),
-                        load_quads(rows + 3, w), out + w);
+    for (int64_t w = 0; w < words; w += 4) gather_quad(rows, w, out + w);
 }
 
 /* The reverse, for `count` rows that start `stride` words apart. Writes nothing else. */

@@ -7,7 +7,7 @@ encoder open_encoder(const kx_screen *screen, int64_t d, kx_arena *arena)
     int64_t padded_d = round_up(d, 4), bundle = d < 64 ? LANES : 1;
     encoder e = {layout_of(screen, d), d, padded_d, bundle, screen->scale};
     e.origin = TAKE(arena, double, (bundle * d));
-    e.float_origin = TAKE(arena, float, (bundle * d));
+    e.float_origin = TAKE_ZEROS(arena, float, (bundle * d) + GATHER_OVERRUN);
     e.buffer = TAKE(arena, double, (bundle * d));
     e.centered = TAKE_ZEROS(arena, float, (LANES * d) + GATHER_OVERRUN);
     e.columns = TAKE(arena, vf, padded_d);
@@ -163,18 +163,37 @@ static void append_bias_words(const encoder *e)
         }
 }
 
-INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_rows *rows,
-                           int64_t first, int64_t count, bool is_center)
+/* Fills `columns`. Floats are transposed as they lie, if what follows them may be read. */
+INLINE void load_columns(const encoder *e, const kx_rows *rows, int64_t first, int64_t count)
 {
+    const int32_t *lanes[LANES];
+    bool is_followed = !rows->picks && (rows->n - first - count) * e->d >= GATHER_OVERRUN;
+    if (e->float_origin && is_plain(rows, KX_FLOAT32) && is_followed) {
+        const float scale = (float)e->scale, *origin = e->float_origin;
+        FOR_UNROLLED (int lane = 0; lane < LANES; lane++)
+            lanes[lane] = (const int32_t *)rows->values + (first + lesser(lane, count - 1)) * e->d;
+        for (int64_t j = 0; j < e->d; j += 4) {
+            vi quad[4];
+            gather_quad(lanes, j, quad);
+            FOR_UNROLLED (int w = 0; w < 4; w++)
+                e->columns[j + w] = (vf)quad[w] * scale - origin[j + w];
+        }
+        return;
+    }
     int64_t step = rows->picks ? 1 : e->bundle;
     for (int64_t lane = 0; lane < count; lane += step) {
         if (rows->picks) prefetch_row(rows, lesser(first + lane + LANES, rows->n - 1));
         center_rows(e, rows, first + lane, lesser(step, count - lane), e->centered + lane * e->d);
     }
-    const int32_t *lanes[LANES];
     for (int lane = 0; lane < LANES; lane++)
         lanes[lane] = (const int32_t *)e->centered + lesser(lane, count - 1) * e->d;
     gather_words(lanes, e->d, (vi *)e->columns);
+}
+
+INLINE kx_status encode_as(const encoder *e, kx_precision precision, const kx_rows *rows,
+                           int64_t first, int64_t count, bool is_center)
+{
+    load_columns(e, rows, first, count);
     FOR_UNROLLED (int j = 1; j < 4; j++)
         if (e->padded_d - j >= e->d) e->columns[e->padded_d - j] = (vf){0};
 

@@ -141,14 +141,14 @@ static void take_sparse_records(seed_job *job, kx_arena *arena)
 
 static void take_seeding_memory(seed_job *job, int64_t trials, int64_t k, kx_arena *arena)
 {
-    int64_t n = job->rows->n, d = job->rows->d;
+    int64_t d = job->rows->d;
     job->block_sums = TAKE(arena, double, job->blocks);
     job->running_sums = TAKE_ZEROS(arena, double, job->blocks + 1);
     job->candidate_values = TAKE_ZEROS(arena, double, (trials * d));
     job->candidates = (center_set){job->candidate_values, trials, d, job->candidate_norms};
     job->buffer = TAKE(arena, double, d);
     job->safe_dists = TAKE(arena, float, k);
-    job->hits = TAKE(arena, hit, n);
+    job->hits = TAKE(arena, hit, padded_rows(job->rows));
     job->hit_counts = TAKE(arena, int64_t, job->blocks);
     job->gains = TAKE(arena, candidate_gains, job->blocks);
     if (job->rows->columns)

@@ -54,6 +54,41 @@ static int64_t list_unpruned_rows(const trial_block *b, const int32_t *labels,
     return end - list;
 }
 
+/* What a vector of rows gains from a candidate lies between `below` and `above`, less its score. */
+typedef struct {
+    vf above, below, weights;
+    vi masks; /* the candidates that may be nearer */
+} gain_range;
+
+/* A candidate that may be nearer has r <= top. Its score is then within `margin` of its squared
+ * distance, with room for the rounding of `dist` too. */
+INLINE gain_range range_of(error_model model, vf dist, vf weights)
+{
+    vf top = max_root(&model, dist), error = error_within(&model, top);
+    vf margin =
+        error * (2 * top + error) + top * top * (4 * model.centers.slack) + model.rows.shortfall;
+    vi is_far = model.rows.norm + top >= FAR;
+    return (gain_range){f_min(dist * dist + margin, f_all(NO_SCORE)),
+                        f_select(is_far, (vf){0}, dist * dist - margin),
+                        f_select(is_far, (vf){0}, weights), is_far};
+}
+
+/* Appends those of the first `count` rows that have a mask. It writes a whole vector. */
+INLINE hit *append_hits(hit *end, vi rows, vi masks, int64_t count)
+{
+    const vi hits = rows | (vi)((vu)masks << 16); /* as `hit` lies on a little-endian CPU */
+    unsigned bits = lane_bits(masks != 0) & first_lanes(count);
+    FOR_UNROLLED (int lane = 0; lane < LANES; lane += 8, bits >>= 8) {
+        int8_t places[MAX_LANES] = {0};
+        memcpy(places, &set_bits[bits & 255].places, 8);
+        vf packed = f_lookup((vf)hits, load_bytes(places) + lane);
+        memcpy(end, &packed, lesser(8, LANES) * sizeof *end);
+        end += set_bits[bits & 255].count;
+    }
+    return end;
+}
+
+/* The vectors of a tile go through each step together, so that the CPU can overlap them. */
 static int64_t screen_dense(const trial_block *shared, scorer *s, const center_panel *candidates,
                             uint16_t *list, int64_t count)
 {
@@ -62,56 +97,45 @@ static int64_t screen_dense(const trial_block *shared, scorer *s, const center_p
     const double *all_weights = b.rows->weights;
     vf lower[MAX_TRIALS], upper[MAX_TRIALS];
     for (int c = 0; c < b.trials; c++) lower[c] = upper[c] = (vf){0};
-    int64_t hits = 0;
+    hit *end = b.hits;
     vi any_far = {0};
 
     pad_list(list, count);
     for (; count > 0; count -= TILE_ROWS, list += TILE_ROWS) {
         tile_scores scores[MAX_TRIALS];
+        gain_range ranges[TILE_VECTORS];
         score_rows(s, list, count, candidates, scores);
-        for (int v = 0; v < TILE_VECTORS && v * LANES < count; v++) {
+        FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++) {
             const uint16_t *rows = list + v * LANES;
-            int64_t real = lesser(LANES, count - v * LANES);
             vf dist = {0}, weights = f_all(1);
             FOR_UNROLLED (int lane = 0; lane < LANES; lane++) dist[lane] = b.dists[rows[lane]];
             if (all_weights)
                 FOR_UNROLLED (int lane = 0; lane < LANES; lane++)
                     weights[lane] = (float)all_weights[b.first + rows[lane]];
-            for (int64_t lane = real; lane < LANES; lane++) weights[lane] = 0;
-
-            /* A candidate that may be nearer has r <= top. Its score is then within `margin` of
-             * its squared distance, with room for the rounding of `dist` too. */
-            error_model model = {tile_header(s, v), errors};
-            vf top = max_root(&model, dist);
-            vf error = error_within(&model, top);
-            vf margin =
-                error * (2 * top + error) + top * top * (4 * errors.slack) + model.rows.shortfall;
-            vf above = dist * dist + margin, below = dist * dist - margin;
-            vi is_far = model.rows.norm + top >= FAR, masks = is_far;
-            weights = f_select(is_far, (vf){0}, weights);
-            above = f_min(above, f_all(NO_SCORE));
-            below = f_select(is_far, (vf){0}, below);
-            any_far |= is_far;
-
-            for (int c = 0; c < b.trials; c++) {
-                vf score = scores[c].of[v];
-                lower[c] = f_fma(f_max(below - score, (vf){0}), weights, lower[c]);
-                upper[c] = f_fma(f_max(above - score, (vf){0}), weights, upper[c]);
-                masks |= (score < above) & (1 << c);
-            }
-            if (!lane_bits(masks != 0)) continue;
-            for (int lane = 0; lane < real; lane++) {
-                b.hits[hits] = (hit){rows[lane], (uint16_t)masks[lane]};
-                hits += masks[lane] != 0;
-            }
+            vi is_real = lane_numbers() < (int32_t)(count - v * LANES);
+            ranges[v] = range_of((error_model){tile_header(s, v), errors}, dist,
+                                 f_select(is_real, weights, (vf){0}));
+            any_far |= ranges[v].masks & is_real;
         }
+        for (int c = 0; c < b.trials; c++)
+            FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++) {
+                gain_range *range = &ranges[v];
+                vf score = scores[c].of[v];
+                lower[c] = f_fma(f_max(range->below - score, (vf){0}), range->weights, lower[c]);
+                upper[c] = f_fma(f_max(range->above - score, (vf){0}), range->weights, upper[c]);
+                range->masks |= (score < range->above) & (1 << c);
+            }
+        FOR_UNROLLED (int v = 0; v < TILE_VECTORS; v++)
+            if (v * LANES < count)
+                end = append_hits(end, load_shorts((const int16_t *)list + v * LANES),
+                                  ranges[v].masks, count - v * LANES);
     }
     for (int c = 0; c < b.trials; c++) {
         b.gains->lower[c] = f_total(lower[c]);
         b.gains->upper[c] = f_total(upper[c]);
     }
     if (lane_bits(any_far)) drop_upper_bounds(&b);
-    return hits;
+    return end - b.hits;
 }
 
 /* Without records. The gains are in the units of X. */
