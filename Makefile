@@ -3,6 +3,7 @@
 
 PYTHON ?= python3
 VENV ?= .venv
+SUPERKMEANS_PYTHON ?= python3.13
 
 PY := $(VENV)/bin/python
 PIP := $(PY) -m pip install --quiet
@@ -37,7 +38,7 @@ test: $(VENV)/with-test install
 # other peers ignore it.
 has = $(shell grep -qsw $(1) /proc/cpuinfo && echo yes)
 BLAS_CORE = $(if $(call has,avx2),$(if $(if $(AVX2),,$(call has,avx512bw)),SkylakeX,Haswell))
-bench: $(VENV)/with-peers install
+bench: $(VENV)/with-peers .venv-superkmeans/ready install
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=$${OMP_NUM_THREADS:-2} \
 		$(if $(BLAS_CORE),OPENBLAS_CORETYPE=$(BLAS_CORE)) $(if $(AVX2),KMEANSX_ISA=avx2) \
 		$(PYTEST) benchmarks $(ARGS)
@@ -136,6 +137,13 @@ $(VENV)/with-peers: $(VENV)/tools | install
 		$(PIP) "$$package" || echo "Left out, as it does not install: $$package"; \
 	done
 	touch $@
+
+# SuperKMeans has no wheel for later Pythons.
+.venv-superkmeans/ready:
+	$(SUPERKMEANS_PYTHON) -m venv $(@D) && \
+		$(@D)/bin/pip install --quiet --only-binary :all: superkmeans threadpoolctl && \
+		$(@D)/bin/python -c 'from importlib.metadata import *; print(version("superkmeans"))' > $@ || \
+		echo "Left out, as it does not install with $(SUPERKMEANS_PYTHON): superkmeans"
 
 # Sees the packages of $(VENV), but has its own core, built with $(OPTIONS).
 .venv-%/variant: $(VENV)/with-test $(SOURCES)

@@ -66,6 +66,7 @@ HELD_OUT = [
     Case("speech", 500, "held-out"),
     Case("farmland", 16, "held-out"),
     Case("tokens", 200, "held-out"),
+    Case("some_word_pieces", 128, "held-out"),
 ]
 
 

@@ -1,8 +1,11 @@
 """The ``measure`` fixture, and the hooks that turn a run into a report."""
 
 import importlib.metadata
+import json
+import subprocess
 import timeit
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -12,7 +15,7 @@ import kmeansx
 from benchmarks import meters, report
 from benchmarks.cases import Case
 from benchmarks.datasets import Matrix
-from benchmarks.libraries import DISTRIBUTIONS
+from benchmarks.libraries import DISTRIBUTIONS, SUPERKMEANS
 
 RUN = pytest.StashKey[dict[str, Any]]()
 
@@ -43,7 +46,7 @@ def measure(
             case=f"{request.node.originalname.removeprefix('test_')} {case.data} "
             f"{X.shape[0]:,}x{X.shape[1]:,} {X.dtype} k={case.k}",
             library=library,
-            peak_bytes=peak,
+            peak_bytes=None if library.startswith("superkmeans") else peak,  # another process
             inertia=None if centers is None else meters.inertia(X, centers),
             n_iter=int(getattr(result, "n_iter_", None) or 0) or None,
         )
@@ -51,15 +54,29 @@ def measure(
     return measure
 
 
-def pytest_benchmark_update_machine_info(machine_info: dict[str, Any]) -> None:
+def blas_kernels(pools: list[dict[str, Any]]) -> dict[str, str]:
+    """By the package that bundles each OpenBLAS."""
+    return {
+        Path(pool["filepath"]).parent.stem: pool["architecture"]
+        for pool in pools
+        if pool["internal_api"] == "openblas"
+    }
+
+
+def describe_machine(machine: dict[str, Any]) -> None:
+    """After the run, when the peers have loaded their libraries."""
     installed = {d.name: d.version for d in importlib.metadata.distributions()}
-    machine_info["kmeansx"] = kmeansx.config()
-    pools = (pool for pool in threadpool_info() if pool["internal_api"] == "openblas")
-    machine_info["openblas"] = sorted({pool["architecture"] for pool in pools})
-    machine_info["versions"] = {n: installed[n] for n in DISTRIBUTIONS if n in installed}
+    machine["kmeansx"], machine["openblas"] = kmeansx.config(), blas_kernels(threadpool_info())
+    machine["versions"] = {n: installed[n] for n in DISTRIBUTIONS if n in installed}
+    if (SUPERKMEANS / "ready").exists():
+        python = SUPERKMEANS / "bin/python"
+        pools = subprocess.check_output([python, "-m", "threadpoolctl", "-i", "superkmeans"])
+        machine["openblas"] = blas_kernels(json.loads(pools)) | machine["openblas"]
+        machine["versions"]["superkmeans"] = (SUPERKMEANS / "ready").read_text().strip()
 
 
 def pytest_benchmark_update_json(config: pytest.Config, output_json: dict[str, Any]) -> None:
+    describe_machine(output_json["machine_info"])
     config.stash[RUN] = output_json
 
 

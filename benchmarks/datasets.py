@@ -8,7 +8,14 @@ from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.datasets import load_digits, load_iris, load_sample_images, make_blobs
+from sklearn.datasets import (
+    load_breast_cancer,
+    load_digits,
+    load_iris,
+    load_sample_images,
+    load_wine,
+    make_blobs,
+)
 from sklearn.feature_extraction.image import extract_patches_2d
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -186,6 +193,16 @@ def iris() -> np.ndarray:
     return load_iris().data
 
 
+@dataset
+def wine() -> np.ndarray:
+    return load_wine().data
+
+
+@dataset
+def tumors() -> np.ndarray:
+    return load_breast_cancer().data
+
+
 # Held out: these show whether the tuning carries over, so do not tune on them
 
 
@@ -268,6 +285,12 @@ def word_pieces() -> np.ndarray:
     return model_weights(
         "FacebookAI/xlm-roberta-base", "roberta.embeddings.word_embeddings.weight"
     )
+
+
+@dataset
+@stored
+def some_word_pieces() -> np.ndarray:
+    return word_pieces()[::5]
 
 
 @dataset

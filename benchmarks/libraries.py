@@ -1,8 +1,12 @@
 """kmeansx and its peers, each set up to do the same work at its best."""
 
 import importlib
+import pickle
+import subprocess
+import weakref
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -16,11 +20,14 @@ DISTRIBUTIONS = [
     "scikit-learn",
     "scikit-learn-intelex",
     "faiss-cpu",
-    "superkmeans",
     "k-means-constrained",
     "dask",
     "dask-ml",
 ]
+#: SuperKMeans has no wheel for our Python, so `make bench` gives it an environment of its own.
+SUPERKMEANS = Path(__file__).parents[1] / ".venv-superkmeans"
+#: Its compressed modes pay on rows of this many columns or more.
+MIN_QUANTIZED_COLUMNS = 64
 
 
 class Fit(NamedTuple):
@@ -41,6 +48,28 @@ def api(library: str) -> ModuleType:
     """The module that holds a library's version of ``sklearn.cluster``."""
     modules = {"sklearn": "sklearn.cluster", "intelex": "sklearnex.cluster"}
     return require(modules.get(library, library))
+
+
+def superkmeans_call(X: np.ndarray, k: int, **options: Any) -> Callable[[], Fit]:
+    """A fit with its labels. The other process has read the rows before the first call."""
+    if not (SUPERKMEANS / "ready").exists():
+        pytest.skip("peer SuperKMeans: its environment is missing")
+    if options["quantizer"] != "f32" and X.shape[1] < MIN_QUANTIZED_COLUMNS:
+        pytest.skip("SuperKMeans's compressed modes on narrow rows")
+    program = SUPERKMEANS / "bin/python", Path(__file__).with_name("superkmeans_child.py")
+    child = subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def ask(request: bytes) -> Any:
+        child.stdin.write(request)
+        child.stdin.flush()
+        return pickle.load(child.stdout)
+
+    def call() -> Fit:
+        return Fit(*ask(b"."))
+
+    weakref.finalize(call, child.communicate)
+    ask(pickle.dumps((X.astype(np.float32), k, options)))
+    return call
 
 
 # Each of these returns the call to time: n_iter iterations on all of X from start.
@@ -66,26 +95,38 @@ def faiss(X: np.ndarray, start: np.ndarray, n_iter: int) -> Callable[[], Fit]:
     return call
 
 
-def superkmeans(X: np.ndarray, start: np.ndarray, n_iter: int) -> Callable[[], Fit]:
-    """It takes no start, and draws its own."""
-    SuperKMeans = require("superkmeans").SuperKMeans
-    X = X.astype(np.float32)
+def faiss_super(X: np.ndarray, start: np.ndarray, n_iter: int) -> Callable[[], Fit]:
+    """faiss's version of SuperKMeans. Both take no start, and draw their own."""
+    SuperKmeans, X, (k, d) = require("faiss").SuperKmeans, X.astype(np.float32), start.shape
+    if d < 2 * require("faiss").SuperKMeansParameters().d_prime_min:
+        pytest.skip("faiss's SuperKmeans on narrow rows, which it refuses")
 
     def call() -> Fit:
-        model = SuperKMeans(
-            *start.shape,
-            hierarchical=False,
-            quantizer="f32",
-            iters=n_iter,
-            sampling_fraction=1.0,
-            max_points_per_cluster=len(X),
-            early_termination=False,
-        )
-        return Fit(model.train(X), len(model.iteration_stats))
+        model = SuperKmeans(d, k, niter=n_iter, max_points_per_centroid=len(X))
+        model.train(X)
+        return Fit(model.centroids, len(model.iteration_stats))
 
     return call
 
 
+def superkmeans(
+    quantizer: str, X: np.ndarray, start: np.ndarray, n_iter: int
+) -> Callable[[], Fit]:
+    return superkmeans_call(
+        X,
+        len(start),
+        hierarchical=False,
+        quantizer=quantizer,
+        full_precision_final_centroids=True,
+        iters=n_iter,
+        sampling_fraction=1.0,
+        max_points_per_cluster=len(X),
+        early_termination=False,
+    )
+
+
+#: A report counts these only where their inertia is within 1% of ours.
+QUANTIZED = {f"superkmeans-{name}": name for name in ("sq8", "lvq4", "rabitq")}
 FROM_START = {
     "kmeansx": partial(estimator, "kmeansx"),
     "sklearn": partial(estimator, "sklearn"),
@@ -93,5 +134,7 @@ FROM_START = {
     # Its threads are TBB's, which ignore OMP_NUM_THREADS.
     "intelex": partial(estimator, "intelex", n_jobs=kmeansx.config()["threads"]),
     "faiss": faiss,
-    "superkmeans": superkmeans,
+    "faiss-super": faiss_super,
+    "superkmeans": partial(superkmeans, "f32"),
+    **{library: partial(superkmeans, name) for library, name in QUANTIZED.items()},
 }

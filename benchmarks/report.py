@@ -12,13 +12,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from benchmarks.libraries import QUANTIZED
+
 OURS = "kmeansx"
 FIGURES = "median", "spread", "rounds", "ratio", "inertia", "iterations", "peak MB"
 LEGEND = (
     "Spread is the interquartile range over the median. Ratio is a peer's time over\n"
     "ours. Peak is the resident memory that the first round added; buffers that a\n"
     "library kept from an earlier case do not count. `elkan` is scikit-learn's other\n"
-    "algorithm. faiss and SuperKMeans get float32 data; SuperKMeans draws its start."
+    "algorithm. faiss and SuperKMeans get float32 data; both SuperKMeans draw their start.\n"
+    "A compressed mode has no ratio where its inertia is over 1% above ours."
 )
 
 Record = dict[str, Any]  # as pytest-benchmark saves it
@@ -33,7 +36,13 @@ def ratios(records: dict[str, Record]) -> dict[str, float]:
     """Each peer's time over ours, in one case."""
     if OURS not in records:
         return {}
-    peers = (library for library in records if library != OURS)
+    inertias = {library: record["extra_info"]["inertia"] for library, record in records.items()}
+    peers = (
+        library
+        for library in records
+        if library != OURS
+        and not (library in QUANTIZED and inertias[library] > 1.01 * inertias[OURS])
+    )
     return {peer: median(records[peer]) / median(records[OURS]) for peer in peers}
 
 
@@ -88,10 +97,11 @@ def summary(section: Section) -> str:
 def setting(machine: dict[str, Any]) -> str:
     ours = machine["kmeansx"]
     versions = ", ".join(" ".join(pair) for pair in machine["versions"].items())
+    kernels = ", ".join(" ".join(pair) for pair in machine["openblas"].items())
     return (
         f"{machine['cpu'].get('brand_raw', machine['machine'])}, "
         f"instruction set {ours['isa']}, threads {ours['threads']}, "
-        f"OpenBLAS kernels {' and '.join(machine.get('openblas', [])) or 'unknown'}\n"
+        f"OpenBLAS kernels: {kernels or 'unknown'}\n"
         f"kmeansx {ours['version']}, Python {machine['python_version']}, {versions}"
     )
 

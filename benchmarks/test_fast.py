@@ -1,11 +1,13 @@
 """Many clusters: the time to an inertia, labels included, and what an index gains by it."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 import kmeansx
 from benchmarks.cases import Case, compare
-from benchmarks.libraries import Fit, require
+from benchmarks.libraries import QUANTIZED, Fit, require, superkmeans_call
 
 MANY = [
     Case("word_pieces", 4096, "held-out"),
@@ -33,37 +35,31 @@ def ours(**options):
         model = kmeansx.KMeans(k, random_state=0, **options).fit(X)
         return Fit(model.cluster_centers_, model.n_iter_)
 
-    return fit
+    return lambda X, k: partial(fit, X, k)
 
 
 def e_means(X, k):
     """Its labels are those of its last pass, and so not quite those of its centers."""
-    return Fit(require("faiss.contrib.e_means").NumpyEmeans(X.shape[1], k).train(X)[0])
+    NumpyEmeans = require("faiss.contrib.e_means").NumpyEmeans
+    return lambda: Fit(NumpyEmeans(X.shape[1], k).train(X)[0])
 
 
 def superkmeans(quantizer):
-    def fit(X, k):
-        options = {"hierarchical": True, "quantizer": quantizer}
-        model = require("superkmeans").SuperKMeans(k, X.shape[1], **options)
-        centers = model.train(X)
-        model.assign_training_points(X, centers)
-        return Fit(centers)
-
-    return fit
+    return lambda X, k: superkmeans_call(X, k, hierarchical=True, quantizer=quantizer)
 
 
 ROUNDS = {"kmeansx": ours(algorithm="fast"), "e-means": e_means, "lloyd": ours()}
 ONE_ROUND = {
     "kmeansx": ours(algorithm="fast", max_iter=1),
     "superkmeans": superkmeans("f32"),
-    "superkmeans-rabitq": superkmeans("rabitq"),
+    **{library: superkmeans(name) for library, name in QUANTIZED.items()},
 }
 
 
 def time_to_inertia(measure, benchmark, fit, X, k):
     """scikit-learn would take minutes over the inertia, so kmeansx measures it for all."""
-    fits = []
-    measure(lambda: fits.append(fit(X, k)), X)
+    fits, call = [], fit(X, k)
+    measure(lambda: fits.append(call()), X)
     model = kmeansx.KMeans.from_centers(fits[0].cluster_centers_)
     benchmark.extra_info.update(inertia=-model.score(X), n_iter=fits[0].n_iter_)
 
@@ -71,8 +67,6 @@ def time_to_inertia(measure, benchmark, fit, X, k):
 @compare("Fast, one round", MANY, ONE_ROUND)
 def test_one_round(measure, benchmark, case, library):
     X = case.load().astype(np.float32)
-    if library == "superkmeans-rabitq" and X.shape[1] < 384:
-        pytest.skip("rabitq on narrow rows")
     time_to_inertia(measure, benchmark, ONE_ROUND[library], X, case.k)
 
 
@@ -124,7 +118,8 @@ INDEXERS = ROUNDS | {"one-round": ONE_ROUND["kmeansx"], "superkmeans": ONE_ROUND
 def test_index(measure, benchmark, case, library):
     X = np.random.default_rng(0).permutation(case.load().astype(np.float32))
     queries, X, fits = X[:QUERIES], X[QUERIES:], []
-    measure(lambda: fits.append(INDEXERS[library](X, case.k)), X, fill=0)
+    call = INDEXERS[library](X, case.k)
+    measure(lambda: fits.append(call()), X, fill=0)
     scanned = rows_scanned(X, queries, fits[0].cluster_centers_)
     pairs = (
         f"{rows:,.0f} for {share:.0%}" for rows, share in zip(scanned, RECALLS, strict=True)

@@ -13,7 +13,7 @@ from kmeansx._engine.summary import Summary
 from kmeansx._engine.sums import Grid, Sums
 from kmeansx._typing import Doubles, Indices, Labels
 
-CHUNK_ROWS = 1 << 16
+CHUNK_ROWS, SAMPLE_STEP = 1 << 16, 61
 #: Ordinary data needs no more limbs than this in its sums.
 USUAL_LIMBS = 4
 
@@ -143,6 +143,9 @@ def highest_rows(scores: Doubles, labels: Labels, count: int, above: float) -> F
     for start in reversed(range(0, len(labels), CHUNK_ROWS)):
         chunk = scores[start : start + CHUNK_ROWS]
         nearest_kept = far.sq_dists[-1] if len(far.indices) == count else above
+        if len(sample := chunk[::SAMPLE_STEP]) >= count:  # rules out most at once
+            floor = np.nextafter(np.partition(sample, -count)[-count], -np.inf)
+            nearest_kept = max(nearest_kept, floor)
         picked = np.flatnonzero(chunk > nearest_kept)
         if len(picked) > count:
             picked = picked[chunk[picked] >= np.partition(chunk[picked], -count)[-count]]

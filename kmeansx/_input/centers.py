@@ -88,7 +88,7 @@ def narrowed_together(X: Matrix, centers: Any) -> tuple[Matrix, Doubles] | None:
 
     None unless most columns can go, or if something needs a closer check.
     """
-    if not (issparse(X) and X.nnz and is_plain(centers)):
+    if not (issparse(X) and X.nnz and is_plain(centers) and centers.itemsize >= 4):
         return None
     if not WIDE_COLUMNS <= X.shape[1] == centers.shape[1] or centers.size < 4 * X.nnz:
         return None

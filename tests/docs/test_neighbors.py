@@ -1,4 +1,4 @@
-"""Converted models in ONNX, and ours in skops."""
+"""Converted models in ONNX, ours in skops, and faiss as an oracle."""
 
 import numpy as np
 import pytest
@@ -64,3 +64,11 @@ def test_skops_trusts_the_public_name(Estimator, metric):
     stored, name = io.dumps(model), f"kmeansx.{Estimator.__name__}"
     assert io.get_untrusted_types(data=stored) == [name]
     np.testing.assert_array_equal(io.loads(stored, [name]).predict(X), model.labels_)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_refining_reaches_the_optimum_that_faiss_proves(seed):
+    optimal_kmeans = pytest.importorskip("faiss.contrib.optimal_kmeans").optimal_kmeans
+    X = rng(seed).normal(size=(14, 3)).astype(np.float32)
+    model = KMeans(4, refine=True, random_state=0).fit(X)
+    assert model.inertia_ == pytest.approx(optimal_kmeans(X, 4)[0], rel=1e-5)

@@ -108,3 +108,14 @@ def test_a_constant_column_does_not_weaken_refinement(offset, weights):
         return model.fit(values, sample_weight=weights).inertia_
 
     assert inertia(offset) == pytest.approx(inertia(0), rel=1e-9)
+
+
+@pytest.mark.parametrize("offsets", [[1.7e12], [1.7e18, 3e12], [1e100, 1e50, 1e20]])
+def test_sparse_rows_that_share_huge_values_with_a_center_keep_their_digits(offsets):
+    small = BASE[:200]
+    X, center = (
+        np.c_[part, np.tile(offsets, (len(part), 1))]
+        for part in (small, small[:9].mean(0)[None])
+    )
+    found = Rows(sparse.csr_array(X)).sq_dists_from(center[0])
+    np.testing.assert_allclose(found, np.square(X - center).sum(axis=1), rtol=1e-12)

@@ -114,46 +114,71 @@ static double_double dd_sq_norm(const double *values, int64_t count)
     return total;
 }
 
+/* Squares below this share of a center's squared norm are minor. */
+#define MINOR_SHARE 0x1p-40
+/* A sum that is below this share of the squares that were taken from it has too few digits left. */
+#define CANCELLED_SHARE 0x1p-66
+enum { FEW_MAJOR = 16 };
+
 typedef struct {
     double_double sq_norm;
+    double_double minor; /* the sum of those squares, if few others dwarf them, or else 0 */
     int64_t nonzeros;
 } center_norm;
 
 static center_norm find_norm(const double *values, int64_t count)
 {
-    center_norm norm = {dd_sq_norm(values, count), 0};
-    for (int64_t j = 0; j < count; j++) norm.nonzeros += values[j] != 0;
+    center_norm norm = {dd_sq_norm(values, count)};
+    double limit = MINOR_SHARE * norm.sq_norm.high;
+    int64_t major = 0;
+    for (int64_t j = 0; j < count; j++) {
+        norm.nonzeros += values[j] != 0;
+        major += values[j] * values[j] >= limit;
+    }
+    for (int64_t j = 0; major <= FEW_MAJOR && major < norm.nonzeros && j < count; j++)
+        if (values[j] * values[j] < limit) norm.minor = dd_add(norm.minor, values[j] * values[j]);
     return norm;
 }
 
-static double sq_norm_elsewhere(row_view row, const double *center, int64_t d)
+/* The distance from a row that is far nearer to the center than zero is, as where both have one
+ * timestamp. So it stores all the major columns, and has added up to `stored` in its own. */
+static double close_sq_dist(row_view row, double stored, const double *center, int64_t d,
+                            const center_norm *norm)
 {
-    double total = 0;
+    double_double rest = norm->minor;
+    for (int64_t j = 0; j < row.count; j++) {
+        double sq = center[row.columns[j]] * center[row.columns[j]];
+        if (sq < MINOR_SHARE * norm->sq_norm.high) rest = dd_add(rest, -sq);
+    }
+    double total = stored + (rest.high + rest.low), elsewhere = 0;
+    if (norm->minor.high > 0 && total > CANCELLED_SHARE * norm->minor.high) return total;
     for (int64_t j = 0, next = 0; j < d; j++) {
         if (next < row.count && row.columns[next] == j)
             next++;
         else
-            total += center[j] * center[j];
+            elsewhere += center[j] * center[j];
     }
-    return total;
+    return stored + elsewhere;
 }
 
 /* Where the row stores nothing, the center adds its own squares: its squared norm, less those
- * at the stored entries. That difference can cancel, and so is taken in double-double. Only
- * where even that runs out of digits does it cost a pass over the columns. */
-INLINE double sparse_sq_dist(row_view row, const double *center, int64_t d, center_norm norm)
+ * at the stored entries. That difference can cancel, and so is taken in double-double. */
+INLINE double sparse_sq_dist(row_view row, const double *center, int64_t d, const center_norm *norm)
 {
     double stored = 0;
-    double_double rest = norm.sq_norm;
+    double_double rest = norm->sq_norm;
+    int64_t nonzeros = norm->nonzeros;
     for (int64_t j = 0; j < row.count; j++) {
         double c = center[row.columns[j]], gap = row.values[j] - c;
         stored += gap * gap;
         rest = dd_add(rest, -(c * c));
-        norm.nonzeros -= c != 0;
+        nonzeros -= c != 0;
     }
-    if (!norm.nonzeros) return stored;
+    if (!nonzeros) return stored;
     double total = stored + (rest.high + rest.low);
-    return total > 0x1p-66 * norm.sq_norm.high ? total : stored + sq_norm_elsewhere(row, center, d);
+    return total > CANCELLED_SHARE * norm->sq_norm.high
+               ? total
+               : close_sq_dist(row, stored, center, d, norm);
 }
 
 typedef struct {
@@ -166,7 +191,7 @@ typedef struct {
 INLINE double sq_dist(row_view row, const center_set *centers, int64_t c)
 {
     const double *center = centers->values + c * centers->d;
-    return row.columns ? sparse_sq_dist(row, center, centers->d, centers->norms[c])
+    return row.columns ? sparse_sq_dist(row, center, centers->d, &centers->norms[c])
                        : dense_sq_dist(row.values, center, row.count);
 }
 

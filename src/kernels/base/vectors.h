@@ -160,3 +160,16 @@ INLINE uint16_t *append_lanes(uint16_t *end, unsigned bits, int64_t first)
     }
     return end;
 }
+
+/* Appends the words whose bits are set, and returns the new end. It may write a whole vector. */
+INLINE int32_t *append_words(int32_t *end, vi words, unsigned bits)
+{
+    FOR_UNROLLED (int lane = 0; lane < LANES; lane += 8, bits >>= 8) {
+        int8_t places[MAX_LANES] = {0};
+        memcpy(places, &set_bits[bits & 255].places, 8);
+        vf packed = f_lookup((vf)words, load_bytes(places) + lane);
+        memcpy(end, &packed, lesser(8, LANES) * sizeof *end);
+        end += set_bits[bits & 255].count;
+    }
+    return end;
+}

@@ -12,23 +12,41 @@ typedef struct {
     double *narrowed;
 } narrow_job;
 
+/* A center's nonzero values in a block of columns, but for those that are kept. Most are zero. */
+INLINE row_view take_rest(const narrow_job *job, int64_t c, int64_t first, int64_t *next,
+                          int64_t size, double *buffer)
+{
+    int64_t length = lesser(NARROW_BLOCK, job->centers->d - first), words = length * size / 4;
+    _Alignas(CACHE_LINE) int32_t block[2 * NARROW_BLOCK + LANES], *end = block;
+    memcpy(block, row_address(job->centers, c) + first * size, length * size);
+    i_store(block + words, (vi){0});
+    for (; *next < job->count && job->kept[*next] < first + length; ++*next)
+        memset((char *)block + (job->kept[*next] - first) * size, 0, size);
+    for (int64_t w = 0; w < words; w += LANES) {
+        vi values = i_load(block + w);
+        end = append_words(end, values,
+                           lane_bits(size == 4 ? (vf)values != 0 : (vi)((vd)values != 0)));
+    }
+    int64_t count = (end - block) * 4 / size;
+    for (int64_t j = 0; j < count; j++)
+        buffer[j] = size == 4 ? ((float *)block)[j] : ((double *)block)[j];
+    return (row_view){buffer, NULL, count};
+}
+
 static kx_status narrow_center(void *shared, void *worker, int64_t c)
 {
     const narrow_job *job = shared;
-    int64_t d = job->centers->d, start = row_start(job->centers, c), next = 0;
-    double *narrowed = job->narrowed + c * (job->count + KX_REST_COLUMNS), block[NARROW_BLOCK];
+    double *narrowed = job->narrowed + c * (job->count + KX_REST_COLUMNS), buffer[NARROW_BLOCK];
     double_double rest = {0, 0};
-    for (int64_t first = 0; first < d; first += NARROW_BLOCK) {
-        int64_t length = lesser(NARROW_BLOCK, d - first);
-        const double *values = read_values(job->centers, start + first, length, block);
-        if (values != block) memcpy(block, values, length * sizeof *block);
-        for (; next < job->count && job->kept[next] < first + length; next++) {
-            narrowed[next] = block[job->kept[next] - first];
-            block[job->kept[next] - first] = 0;
-        }
-        double_double part = dd_sq_norm(block, length);
+    for (int64_t first = 0, next = 0, done = 0; first < job->centers->d; first += NARROW_BLOCK) {
+        row_view others = job->centers->dtype == KX_FLOAT32
+                              ? take_rest(job, c, first, &next, 4, buffer)
+                              : take_rest(job, c, first, &next, 8, buffer);
+        for (double value; done < next; done++)
+            narrowed[done] = *read_part(job->centers, c, job->kept[done], 1, &value);
+        double_double part = dd_sq_norm(others.values, others.count);
         bool is_small = part.high <= KX_MAX_VALUE * KX_MAX_VALUE;
-        if (!is_small && !is_usable((row_view){block, NULL, length})) return KX_BAD_VALUE;
+        if (!is_small && !is_usable(others)) return KX_BAD_VALUE;
         rest.low += part.low;
         rest = dd_add(rest, part.high);
     }
@@ -46,6 +64,7 @@ kx_status narrow(const kx_rows *centers, const int64_t *kept, int64_t count, dou
 {
     USE_DEFAULT_ENVIRONMENT;
     check_rows(centers);
+    CHECK(is_plain(centers, KX_FLOAT32) || is_plain(centers, KX_FLOAT64), centers->dtype);
     CHECK_EACH(j, count, kept[j] > (j ? kept[j - 1] : -1) && kept[j] < centers->d, kept[j]);
     narrow_job job = {centers, kept, count, narrowed};
     return kx_run(

@@ -7,8 +7,9 @@ enum { MIN_SCREENED_CYCLES = 20000, MAX_SHORT_COLUMNS = 24 };
 /* One pass over this few centers does not repay turning the rows into integers. */
 enum { MAX_FLOAT_CENTERS = 12 };
 /* Bytes halve the cost of k scores, but leave more close calls, at d + 130 each. They pay from
- * this k * d / (d + 130) on, and always in seeding, which is bound by memory. */
-enum { BYTES_PAY = 120 };
+ * this k * d / (d + 130) on, and always in seeding, which is bound by memory. They are coarser
+ * where their sums wrap. */
+enum { BYTES_PAY = BYTE_SUMS_WRAP ? 230 : 120 };
 /* Of the 48 bytes that a row may take beyond 4 * d, the words left for its record, its lower
  * bounds and its share of the history. Its weight, upper bound and two labels take the rest. */
 enum { SPARE_WORDS = 7, MAX_HISTORY = 8 };

@@ -77,15 +77,7 @@ INLINE gain_range range_of(error_model model, vf dist, vf weights)
 INLINE hit *append_hits(hit *end, vi rows, vi masks, int64_t count)
 {
     const vi hits = rows | (vi)((vu)masks << 16); /* as `hit` lies on a little-endian CPU */
-    unsigned bits = lane_bits(masks != 0) & first_lanes(count);
-    FOR_UNROLLED (int lane = 0; lane < LANES; lane += 8, bits >>= 8) {
-        int8_t places[MAX_LANES] = {0};
-        memcpy(places, &set_bits[bits & 255].places, 8);
-        vf packed = f_lookup((vf)hits, load_bytes(places) + lane);
-        memcpy(end, &packed, lesser(8, LANES) * sizeof *end);
-        end += set_bits[bits & 255].count;
-    }
-    return end;
+    return (hit *)append_words((int32_t *)end, hits, lane_bits(masks != 0) & first_lanes(count));
 }
 
 /* The vectors of a tile go through each step together, so that the CPU can overlap them. */
