@@ -3,13 +3,15 @@
 It reads the rows and the options, and then fits once for each further byte of its input.
 """
 
+import os
 import pickle
 import sys
 
 from superkmeans import SuperKMeans
 
 if __name__ == "__main__":
-    requests, results = sys.stdin.buffer, sys.stdout.buffer
+    requests, results = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # it prints warnings
     X, k, options = pickle.load(requests)
     result = None
     while True:
