@@ -13,6 +13,7 @@ _Longs = NDArray[np.int64]
 MAX_VALUE: float
 REST_COLUMNS: int
 STRIP: int
+WIDE_COLUMNS: int
 BYTES: int
 SHORTS: int
 FLOATS: int

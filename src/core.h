@@ -13,6 +13,8 @@
 #define KX_MAX_BOXED_COLUMNS 4
 #define KX_MAX_TREE_ROWS 65536
 #define KX_MAX_SHORTLIST 8
+/* Dense rows with more columns are wide: one of them and a center overflow the cache. */
+#define KX_WIDE_COLUMNS 4096
 
 typedef enum {
     KX_OK,

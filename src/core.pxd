@@ -43,6 +43,7 @@ cdef extern from "core.h" nogil:
         void *owner
 
     enum: KX_STRIP
+    enum: KX_WIDE_COLUMNS
 
     ctypedef struct kx_grid:
         int64_t n_limbs

@@ -27,8 +27,8 @@ METRICS = [
 BLOCK_VALUES = 1 << 19
 #: A tile of distances stays in the cache, and repays packing its band.
 BAND_ROWS, TILE_ROWS = 192, 2304
-#: Wider dense rows are not packed, and a thin band measures few pairs twice.
-WIDE_COLUMNS, WIDE_BAND_ROWS = 4096, 16
+#: Wide dense rows are not packed, and a thin band measures few pairs twice.
+WIDE_BAND_ROWS = 16
 
 
 def own_and_nearest(
@@ -71,7 +71,7 @@ def euclidean_sums(X: Matrix, labels: Labels, starts: Indices) -> Doubles:
     sums = np.zeros((3, n))
     sums[2] = np.inf
     band_rows = BAND_ROWS * (2 if rows.is_sparse else 1)
-    if not rows.is_sparse and X.shape[1] > WIDE_COLUMNS:
+    if not rows.is_sparse and X.shape[1] > _core.WIDE_COLUMNS:
         band_rows = WIDE_BAND_ROWS
     for band_start in range(0, n, band_rows):
         measure = distances_to(X[band_start : band_start + band_rows], dtype)

@@ -37,14 +37,17 @@ def write_predictions(
     return outputs.write_labels(path, labeled(), ids, len(model.centers)), flaws
 
 
-def open_backend(options: Options) -> AbstractContextManager[Backend]:
+def open_backend(
+    options: Options, settings: Settings | None = None
+) -> AbstractContextManager[Backend]:
+    """`settings` are those of a fit."""
     if options.scheduler is None:
         return nullcontext(Backend(options))
     for module in ("distributed", "pyarrow"):
         require(module, "dask", "--scheduler")
     from kmeansx._command.cluster import connect
 
-    return connect(options)
+    return connect(options, settings)
 
 
 class Backend:

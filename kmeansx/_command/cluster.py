@@ -35,8 +35,9 @@ from kmeansx._input.reading import NO_GOOD_ROW
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.model import Fit, Model
 from kmeansx._model.preparation import Preparation
+from kmeansx._model.settings import Settings
 from kmeansx._typing import Labels, Matrix
-from kmeansx.dask._dataset import DaskDataset
+from kmeansx.dask._dataset import DaskDataset, refuse_local_settings
 from kmeansx.dask._pieces import on_one_thread
 
 #: Row groups are joined into blocks of this size, or else into this many blocks.
@@ -242,7 +243,14 @@ class Cluster(Backend):
 
 
 @contextmanager
-def connect(options: Options) -> Iterator[Cluster]:
+def connect(options: Options, settings: Settings | None) -> Iterator[Cluster]:
+    if settings:
+        refuse_local_settings(settings)
+    for flag in ("plot", "report"):
+        if getattr(options, flag, None):
+            raise ValueError(
+                f"--{flag} does not work on Dask. It needs the rows in this process."
+            )
     with Client(options.scheduler) as client:
         if not client.nthreads():
             click.echo("Waiting for the cluster's first worker.", err=True)

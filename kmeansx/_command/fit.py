@@ -28,22 +28,8 @@ def run(options: Options) -> None:
         random_state=options.seed,
         **{name: getattr(options, name) for name in (*shared, "size_min", "size_max")},
     )
-    if options.scheduler is not None:
-        refuse_local_options(options, settings)
-    with open_backend(options) as backend:
+    with open_backend(options, settings) as backend:
         fit_files(options, settings, backend)
-
-
-def refuse_local_options(options: Options, settings: Settings) -> None:
-    require("distributed", "dask", "--scheduler")
-    from kmeansx.dask._dataset import refuse_local_settings
-
-    refuse_local_settings(settings)
-    for flag in ("plot", "report"):
-        if getattr(options, flag):
-            raise ValueError(
-                f"--{flag} does not work on Dask. It needs the rows in this process."
-            )
 
 
 def fit_files(options: Options, settings: Settings, backend: Backend) -> None:

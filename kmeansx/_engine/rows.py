@@ -136,7 +136,7 @@ class Rows:
         return Summary(count, mean, scatter, largest, finest, weight_bit)
 
     def plan(self, k: int, use: int) -> Plan:
-        is_float32 = self.dtype is np.float32 and not self.spherical
+        is_float32 = self.dtype is np.float32 and not (self.spherical or self.is_sparse)
         return choose_plan(
             *self.shape, k, self.mean_length, self.is_sparse, use, -1, is_float32
         )

@@ -163,8 +163,8 @@ class MiniBatchKMeans(BaseKMeans):
         """Store the stream of `partial_fit` as plain values."""
         state = dict(super().__getstate__())
         if "_means" in state:
-            if state["_means"] is not state.get("cluster_centers_"):
-                state["_means"] = state["_means"].copy()  # `partial_fit` writes to ours
+            if state.pop("_owns_means", None):  # and so `partial_fit` will write to them
+                state["_means"] = state["_means"].copy()
             stream = state.get("_stream")
             state["_stream"] = stream and stream.get_state(legacy=False)
         return state

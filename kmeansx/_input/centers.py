@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kmeansx import _core
 from kmeansx._engine.rows import Rows
@@ -19,14 +20,14 @@ from kmeansx._input.tensors import viewed
 from kmeansx._typing import Doubles, Floating, Matrix
 
 
-def to_centers(centers: Any, name: str, dtype: type = np.float64) -> Doubles:
+def to_centers(centers: Any, name: str, dtype: type = np.float64) -> NDArray[Any]:
     """They may share memory with the input."""
     if type(centers) is not np.ndarray or centers.ndim != 2 or centers.dtype.kind != "f":
         centers = viewed(centers, name)
         refuse_masked(centers, name)
         centers = centers.toarray() if issparse(centers) else centers
         centers = check_array(centers, dtype=np.float64, input_name=name)
-    values: Doubles = np.require(centers, dtype, ["C", "A"])
+    values: Floating = np.require(centers, dtype, ["C", "A"])
     if values.size and not largest_size(values) <= _core.MAX_VALUE:
         check_values(centers, name)
     return values
@@ -55,7 +56,7 @@ def unit_slack(dtype: type) -> float:
     return 2**-22 if dtype is np.float32 else 2**-40
 
 
-def unit_centers(centers: Doubles, dtype: type, name: str) -> Doubles:
+def unit_centers(centers: Floating, dtype: type, name: str) -> NDArray[Any]:
     """At unit length. Those that have it, but for rounding to `dtype`, keep their bits."""
     slack = unit_slack(dtype)
     errors = np.abs(np.einsum("ij,ij->i", centers, centers, dtype=np.float64) - 1)

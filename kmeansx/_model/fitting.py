@@ -9,7 +9,7 @@ from kmeansx._environment import default_environment
 from kmeansx._model.bisecting import fit_bisecting
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.kmeans import Fitting
-from kmeansx._model.minibatch import fit_minibatch, take_step, writable_means
+from kmeansx._model.minibatch import fit_minibatch, own_means, take_step
 from kmeansx._model.model import Fit, Model
 from kmeansx._model.narrowing import kept_columns, narrowed, widened
 from kmeansx._model.settings import Settings
@@ -35,10 +35,23 @@ def fit_batch(
     if not model and (start := narrowed(dataset, settings)):
         narrow, settings, kept = start
         return widened(take_step(narrow, settings, None, state), kept, dataset.X.shape[1])
-    is_resumed = model and np.shape(state.get("_means", ())) == np.shape(model.centers)
-    if model and is_resumed and (found := kept_columns(dataset, model.centers)):
-        (narrow, kept), means = found, writable_means(state)
-        model = model._replace(centers=model.centers.take(kept, 1))
-        step = take_step(narrow, settings, model, {**state, "_means": means.take(kept, 1)})
-        return widened(step, kept, dataset.X.shape[1], means)
-    return take_step(dataset, settings, model, state)
+    if not model or np.shape(state.get("_means", ())) != np.shape(model.centers):
+        return take_step(dataset, settings, model, state)
+    # By cosine a mean keeps its length, even if the user has turned its center away.
+    points = [model.centers, state["_means"]] if model.metric == "cosine" else [model.centers]
+    if not (found := kept_columns(dataset, *points)):
+        return take_step(dataset, settings, model, state)
+
+    (narrow, kept), d = found, dataset.X.shape[1]
+    model = model._replace(centers=model.centers.take(kept, 1))
+    step = take_step(
+        narrow, settings, model, {**state, "_means": state["_means"].take(kept, 1)}
+    )
+    assert step.state is not None
+    if not step.state["_owns_means"]:
+        return widened(step, kept, d)
+    for mean, part in zip(means := own_means(state), step.state["_means"], strict=True):
+        mean[kept] = part
+    return widened(step._replace(state=None), kept, d)._replace(
+        state={**step.state, "_means": means}
+    )

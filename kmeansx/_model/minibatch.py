@@ -89,6 +89,7 @@ def take_step(
         report_reassigned(n_reassigned)
     n_steps = state.get("n_steps_", 0) + 1
     progress = {"_batch_size": batch_size, "_stream": random, "n_steps_": n_steps}
+    progress["_owns_means"] = means.means is not means.centers or None
     fit = publish(dataset, settings, rows, means, progress)
     if not (model and "_means" in state):
         return fit
@@ -110,32 +111,32 @@ def publish(
     return Fit(model, dataset.labels(model, labels), inertia, state=state)
 
 
-def writable_means(state: Mapping[str, Any]) -> Doubles:
-    """They may have been loaded read-only."""
-    means: Doubles = np.require(state["_means"], np.float64, ["C", "A", "W"])
-    return means
+def own_means(state: Mapping[str, Any]) -> Doubles:
+    """To write to. Those that no step has made for this model alone, such as loaded ones or the
+    public centers, are copied."""
+    return np.array(
+        state["_means"], np.float64, order="C", copy=None if state.get("_owns_means") else True
+    )
 
 
 def resume(model: Model, width: int, state: Mapping[str, Any]) -> RunningMeans:
-    """The stored state, with any centers that the user has replaced.
-
-    The centers are copied. The means, which only add digits to them, are taken over.
-    """
+    """The stored state, with a copy of the centers. The means follow those set by hand."""
     centers = copy_centers(model.centers, model.metric, "cluster_centers_")
     check_features(centers, width)
-    means: Any = writable_means(state)
+    means = state["_means"]
     if centers.shape != means.shape:
         raise ValueError(
             f"cluster_centers_ has shape {centers.shape}, but the model was "
             f"trained with {means.shape}."
         )
     if model.metric == "cosine":
-        size = 1 + RUN_VALUES // width
+        means, size = own_means(state), 1 + RUN_VALUES // width
         for own, directions in zip(slices(means, size), slices(centers, size), strict=True):
             own[:] = turned(own, directions, output_dtype(centers))
     elif centers.dtype == np.float64:
         means = centers
     else:
+        means = own_means(state)
         runs = (slices(each.reshape(-1), RUN_VALUES) for each in (means, centers))
         for own, given in zip(*runs, strict=True):
             if (is_replaced := own.astype(np.float32) != given).any():

@@ -14,19 +14,19 @@ from kmeansx._model.settings import Settings
 from kmeansx._typing import Indices
 
 
-def kept_columns(dataset: Dataset, centers: Any = None) -> tuple[Dataset, Indices] | None:
-    """Those that the rows or the centers use; None unless at least half can go.
+def kept_columns(dataset: Dataset, *points: Any) -> tuple[Dataset, Indices] | None:
+    """Those that the rows use, or these arrays of points; None unless at least half can go.
 
-    A center is a mean of rows, and so has zeros in the others, unless its start says otherwise.
+    A center comes from a start and from rows, and so keeps its zeros in the others.
     """
     X = dataset.X
     if not issparse(X) or X.ndim != 2 or X.shape[1] < WIDE_COLUMNS or len(dataset.columns):
         return None
     kept = used_columns(X := to_matrix(X))
-    if centers is not None:
-        if not is_plain(centers) or centers.shape[1] != X.shape[1]:
+    for values in points:
+        if not is_plain(values) or values.shape[1] != X.shape[1]:
             return None  # the fit refuses them, or converts them
-        is_used = np.bitwise_or.reduce(centers.view(f"u{centers.itemsize}")) != 0
+        is_used = np.bitwise_or.reduce(values.view(f"u{values.itemsize}")) != 0
         is_used[kept] = True
         kept = np.flatnonzero(is_used)
     if not 0 < len(kept) <= X.shape[1] // 2:
@@ -42,29 +42,28 @@ def narrowed(dataset: Dataset, settings: Settings) -> tuple[Dataset, Settings, I
         or (isinstance(init, str) and init == "uniform")
     ):
         return None
-    start = None if isinstance(init, str) else to_centers(init, "init")
-    if start is not None and len(start) != settings.n_clusters:
+    starts = [] if isinstance(init, str) else [to_centers(init, "init")]
+    if any(len(start) != settings.n_clusters for start in starts):
         return None  # the fit refuses it
-    if not (found := kept_columns(dataset, start)):
+    if not (found := kept_columns(dataset, *starts)):
         return None
     narrow, kept = found
-    return narrow, settings if start is None else settings._replace(init=start[:, kept]), kept
+    return narrow, settings._replace(init=starts[0][:, kept]) if starts else settings, kept
 
 
-def widened(fit: Fit, kept: Indices, d: int, means: Any = None) -> Fit:
-    """`means` has the running means of all columns, if there are any, and is written to."""
-
-    def whole(points: Any, values: Any = None) -> Any:
-        if values is None:
-            values = np.zeros((*points.shape[:-1], d), points.dtype)
+def widened(fit: Fit, kept: Indices, d: int) -> Fit:
+    def whole(points: Any) -> Any:
+        values = np.zeros((*points.shape[:-1], d), points.dtype)
         for row, own in zip(values.reshape(-1, d), points.reshape(-1, len(kept)), strict=True):
-            places = np.flatnonzero(own) if means is None else slice(None)
+            places = np.flatnonzero(own)  # pages that get none stay unused
             row[kept[places]] = own[places]
         return values
 
     model, state, centers = fit.model, fit.state, whole(fit.model.centers)
     tree = model.tree and model.tree._replace(pairs=whole(model.tree.pairs))
     if state:
-        are_one = state["_means"] is model.centers
-        state = {**state, "_means": centers if are_one else whole(state["_means"], means)}
+        state = {
+            **state,
+            "_means": centers if state["_means"] is model.centers else whole(state["_means"]),
+        }
     return fit._replace(model=model._replace(centers=centers, tree=tree), state=state)

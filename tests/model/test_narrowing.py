@@ -71,6 +71,27 @@ def test_a_batch_takes_one_copy_of_the_centers_and_changes_no_other(dtype):
     assert_same_model(shallow.partial_fit(rows), deep.partial_fit(rows))
 
 
+def test_by_cosine_a_center_that_is_turned_away_keeps_its_weight():
+    def along(column, n=1):
+        return sparse.csr_array(np.eye(1, D, column).repeat(n, 0))
+
+    model = MiniBatchKMeans(1, metric="cosine").partial_fit(along(0, 100))
+    model.cluster_centers_ = along(1).toarray()
+    center = model.partial_fit(along(2)).cluster_centers_[0, :3]
+    np.testing.assert_allclose(center, np.array([0, 100, 1]) / np.hypot(100, 1))
+
+
+@each({"dense": DENSE, "sparse": X})
+@pytest.mark.parametrize("dtype, metric", [("f4", "euclidean"), ("f8", "cosine")])
+def test_a_change_of_type_or_metric_spares_the_earlier_centers(case, dtype, metric):
+    model = MiniBatchKMeans(2, random_state=0).partial_fit(case)
+    earlier, expected = model.cluster_centers_, model.cluster_centers_.copy()
+    for each_model in copy.copy(model), model:
+        each_model.cluster_centers_ = earlier.astype(dtype, copy=False)
+        each_model.set_params(metric=metric).partial_fit(case * 2)
+        np.testing.assert_array_equal(earlier, expected)
+
+
 def test_a_fit_takes_little_more_than_its_centers():
     model = KMeans(50, random_state=0)
     assert peak_bytes(lambda: model.fit(X)) < 1.2 * model.cluster_centers_.nbytes

@@ -10,7 +10,7 @@
 enum { STRIP_ROWS = 6, FLOAT_STRIP_ROWS = 4, STRIP_VECTORS = 2, SPARSE_STRIP_VECTORS = 8 };
 /* Runs of 64 floats, and 128 of those at most, err by under 196 * 2^-24 in the square. */
 enum { FLOAT_RUN = 64 };
-_Static_assert(MIN_WIDE_COLUMNS <= 128 * FLOAT_RUN, "the error bound of floats");
+_Static_assert(KX_WIDE_COLUMNS <= 128 * FLOAT_RUN, "the error bound of floats");
 enum { TRANSFORM_BYTES = 1 << 16 };
 
 typedef struct {

@@ -18,17 +18,19 @@ enum { THREAD_WORDS = 24000, FREE_THREADS = 8 };
 /* Sorting the rows into boxes costs as much as scoring each against SORTING_SCORES centers. */
 enum { MIN_TREE_ROWS = 2048, SORTING_SCORES = 16 };
 
-/* Whether estimates cost less than a screen's frame and records, counted in estimates of doubles.
- * Iterations repay the records. A ranking has no estimates, and measures exactly. */
+/* Costs in estimates of doubles, as timed on AVX2: of a screen's frame for each row of its sample,
+ * of a center's record and of a row's, and of an exact distance. */
+enum { FRAME_COST = 32, CENTER_COST = 24, RECORD_COST = 5, EXACT_COST = 2 };
+
+/* Whether estimates cost less than setting up a screen. Iterations repay the rows' records. A
+ * ranking has no estimates. Floats cost a third, but for the overhead of short rows. */
 static bool prefers_estimates(kx_shape s, kx_use use)
 {
-    if (s.d < (use == KX_ONE_PASS ? MIN_ESTIMATED_COLUMNS : MIN_WIDE_COLUMNS + 1)) return false;
-    double share = use == KX_RANKING                 ? 2
-                   : !s.is_float32                   ? 1
-                   : s.d < 2 * MIN_ESTIMATED_COLUMNS ? 0.6
-                                                     : 0.35;
-    int64_t frame = 32 * lesser(s.n, 64) + 24 * round_up(s.k, LANES);
-    return share * s.n * s.k < frame + (use == KX_ITERATING ? 0 : 5 * s.n);
+    if (s.d < (use == KX_ONE_PASS ? MIN_ESTIMATED_COLUMNS : KX_WIDE_COLUMNS + 1)) return false;
+    double of_floats = s.d < 2 * MIN_ESTIMATED_COLUMNS ? 0.6 : 0.35;
+    double each = use == KX_RANKING ? EXACT_COST : s.is_float32 ? of_floats : 1;
+    int64_t set_up = FRAME_COST * lesser(s.n, 64) + CENTER_COST * round_up(s.k, LANES);
+    return each * s.n * s.k < set_up + (use == KX_ITERATING ? 0 : RECORD_COST * s.n);
 }
 
 kx_precision first_precision(kx_shape s, kx_use use)

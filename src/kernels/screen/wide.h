@@ -1,18 +1,17 @@
 /* Estimates of the distances from long dense rows. They come from direct differences of the values
- * as they lie, so there is nothing to set up or to store. That suits few centers, and wide rows:
- * those of which one and a center overflow the cache. */
+ * as they lie, so there is nothing to set up or to store. That suits few centers, and wide rows. */
 #pragma once
 
 #include "base/exact.h"
 
-enum { MIN_ESTIMATED_COLUMNS = 128, MIN_WIDE_COLUMNS = 4096, WIDE_TILE_ROWS = 8 };
+enum { MIN_ESTIMATED_COLUMNS = 128, WIDE_TILE_ROWS = 8 };
 
 /* An estimate is within this share of the squared distance, and the floor, which covers underflow.
  * A run of 64 floats errs by under 67 * 2^-24. In doubles, the share is below 2^-30. */
 #define WIDE_ERROR 0x1p-17
 #define WIDE_FLOOR 0x1p-120
 
-INLINE bool is_wide(const kx_rows *rows) { return !rows->columns && rows->d > MIN_WIDE_COLUMNS; }
+INLINE bool is_wide(const kx_rows *rows) { return !rows->columns && rows->d > KX_WIDE_COLUMNS; }
 
 INLINE bool is_estimated(const kx_rows *rows)
 {
