@@ -26,7 +26,8 @@ DISTRIBUTIONS = [
 ]
 #: SuperKMeans has no wheel for our Python, so `make bench` gives it an environment of its own.
 SUPERKMEANS = Path(__file__).parents[1] / ".venv-superkmeans"
-#: Its compressed modes pay on rows of this many columns or more.
+#: Its compressed modes take a multiple of so many columns, and pay from so many on.
+COLUMN_MULTIPLES = {"sq8": 1, "lvq4": 2, "rabitq": 8}
 MIN_QUANTIZED_COLUMNS = 64
 
 
@@ -54,8 +55,9 @@ def superkmeans_call(X: np.ndarray, k: int, **options: Any) -> Callable[[], Fit]
     """A fit with its labels. The other process has read the rows before the first call."""
     if not (SUPERKMEANS / "ready").exists():
         pytest.skip("peer SuperKMeans: its environment is missing")
-    if options["quantizer"] != "f32" and X.shape[1] < MIN_QUANTIZED_COLUMNS:
-        pytest.skip("SuperKMeans's compressed modes on narrow rows")
+    multiple, d = COLUMN_MULTIPLES.get(options["quantizer"]), X.shape[1]
+    if multiple and (d < MIN_QUANTIZED_COLUMNS or d % multiple):
+        pytest.skip("SuperKMeans's compressed modes on narrow rows, or on widths they refuse")
     program = SUPERKMEANS / "bin/python", Path(__file__).with_name("superkmeans_child.py")
     child = subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
@@ -126,7 +128,7 @@ def superkmeans(
 
 
 #: A report counts these only where their inertia is within 1% of ours.
-QUANTIZED = {f"superkmeans-{name}": name for name in ("sq8", "lvq4", "rabitq")}
+QUANTIZED = {f"superkmeans-{name}": name for name in COLUMN_MULTIPLES}
 FROM_START = {
     "kmeansx": partial(estimator, "kmeansx"),
     "sklearn": partial(estimator, "sklearn"),

@@ -71,9 +71,9 @@ MORE = [
 
 
 def fitted(library, case, X):
-    """Both libraries get the same centers."""
-    model = kmeansx.KMeans(case.k, max_iter=10, random_state=0).fit(X)
-    return model if library == "kmeansx" else model.to_sklearn()
+    """Both libraries start from the same centers."""
+    start = kmeansx.KMeans(case.k, max_iter=10, random_state=0).fit(X).cluster_centers_
+    return api(library).KMeans(case.k, init=start, max_iter=1).fit(X)
 
 
 @compare("Cliffs", SHAPES + MORE)

@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from kmeansx._input import frames, reading
 from kmeansx._input.arrays import to_matrix
 from kmeansx._input.parameters import check_parameters
+from kmeansx._input.sparse import issparse
 from kmeansx._input.tensors import is_tensor, viewed
 from kmeansx._model import file
 from kmeansx._model.dataset import Dataset, open_dataset
@@ -376,7 +377,7 @@ class BaseKMeans(
     def _checked(self, X: Data) -> Data:
         """New rows, after scikit-learn's checks of their columns' number and names."""
         width, names = vars(self).get("n_features_in_"), vars(self).get("feature_names_in_")
-        is_array = type(X) is np.ndarray and X.shape[1:] == (width,)
+        is_array = (type(X) is np.ndarray or issparse(X)) and X.shape[1:] == (width,)
         if is_array and (names is None or frames.are_of_one_vector(names)):
             return X
         if is_tensor(X):

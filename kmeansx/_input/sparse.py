@@ -44,10 +44,11 @@ def check_range(indices: Data, size: int, name: str = "indices") -> None:
 
 
 def check_compressed(X: Matrix) -> None:
-    block = X.data.shape[1:] if X.format == "bsr" else (1, 1)
-    if 0 in block or np.mod(X.shape, block).any():
-        raise ValueError(f"Blocks of shape {block} do not tile sparse X of shape {X.shape}.")
-    shape = np.floor_divide(X.shape, block)
+    shape = X.shape
+    if X.format == "bsr":
+        if 0 in (block := X.data.shape[1:]) or np.mod(shape, block).any():
+            raise ValueError(f"Blocks of shape {block} do not tile sparse X of shape {shape}.")
+        shape = np.floor_divide(shape, block)
     major, minor = shape[::-1] if X.format == "csc" else shape
     starts = X.indptr
     check_range(starts, len(X.data) + 1, "indptr")

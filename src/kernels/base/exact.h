@@ -95,13 +95,15 @@ INLINE void dd_add_lanes(vd *highs, vd *lows, vd terms)
     *highs = sums;
 }
 
-static double_double dd_sq_norm(const double *values, int64_t count)
+/* Squares above the limit, if there is one, count as 0. */
+INLINE double_double dd_sum_squares(const double *values, int64_t count, const double *limit)
 {
     vd high_chains[CHAIN_VECTORS] = {0}, low_chains[CHAIN_VECTORS] = {0};
     int64_t j = 0;
     for (; j + CHAINS <= count; j += CHAINS)
         FOR_UNROLLED (int v = 0; v < CHAIN_VECTORS; v++) {
             vd x = d_load(values + j + v * DOUBLE_LANES);
+            if (limit) x = (vd)((vl)x & (x * x <= *limit));
             dd_add_lanes(&high_chains[v], &low_chains[v], x * x);
         }
     const double *highs = (double *)high_chains, *lows = (double *)low_chains;
@@ -110,11 +112,17 @@ static double_double dd_sq_norm(const double *values, int64_t count)
         total.low += lows[c];
         total = dd_add(total, highs[c]);
     }
-    for (; j < count; j++) total = dd_add(total, values[j] * values[j]);
+    for (; j < count; j++)
+        if (!limit || values[j] * values[j] <= *limit) total = dd_add(total, values[j] * values[j]);
     return total;
 }
 
-/* Squares below this share of a center's squared norm are minor. */
+static double_double dd_sq_norm(const double *values, int64_t count)
+{
+    return dd_sum_squares(values, count, NULL);
+}
+
+/* Squares up to this share of a center's squared norm are minor. */
 #define MINOR_SHARE 0x1p-40
 /* A sum that is below this share of the squares that were taken from it has too few digits left. */
 #define CANCELLED_SHARE 0x1p-66
@@ -133,10 +141,10 @@ static center_norm find_norm(const double *values, int64_t count)
     int64_t major = 0;
     for (int64_t j = 0; j < count; j++) {
         norm.nonzeros += values[j] != 0;
-        major += values[j] * values[j] >= limit;
+        major += values[j] * values[j] > limit;
     }
-    for (int64_t j = 0; major <= FEW_MAJOR && major < norm.nonzeros && j < count; j++)
-        if (values[j] * values[j] < limit) norm.minor = dd_add(norm.minor, values[j] * values[j]);
+    if (major <= FEW_MAJOR && major < norm.nonzeros)
+        norm.minor = dd_sum_squares(values, count, &limit);
     return norm;
 }
 
@@ -148,7 +156,7 @@ static double close_sq_dist(row_view row, double stored, const double *center, i
     double_double rest = norm->minor;
     for (int64_t j = 0; j < row.count; j++) {
         double sq = center[row.columns[j]] * center[row.columns[j]];
-        if (sq < MINOR_SHARE * norm->sq_norm.high) rest = dd_add(rest, -sq);
+        if (sq <= MINOR_SHARE * norm->sq_norm.high) rest = dd_add(rest, -sq);
     }
     double total = stored + (rest.high + rest.low), elsewhere = 0;
     if (norm->minor.high > 0 && total > CANCELLED_SHARE * norm->minor.high) return total;
