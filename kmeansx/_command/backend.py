@@ -1,7 +1,6 @@
 """Reads the rows for a fit or a prediction, and writes their labels."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from kmeansx._command import inputs, outputs
 from kmeansx._command.options import Options
 from kmeansx._command.row_index import Flaws, Labeled, Measure, spread
 from kmeansx._engine.scratch import Budget
-from kmeansx._extras import require
 from kmeansx._files.selection import Selection
 from kmeansx._files.table import Batch
 from kmeansx._input import reading
@@ -35,19 +33,6 @@ def write_predictions(
             yield Labeled.of((batch.good, batch.ids), batch.values, labels, measure)
 
     return outputs.write_labels(path, labeled(), ids, len(model.centers)), flaws
-
-
-def open_backend(
-    options: Options, settings: Settings | None = None
-) -> AbstractContextManager[Backend]:
-    """`settings` are those of a fit."""
-    if options.scheduler is None:
-        return nullcontext(Backend(options))
-    for module in ("distributed", "pyarrow"):
-        require(module, "dask", "--scheduler")
-    from kmeansx._command.cluster import connect
-
-    return connect(options, settings)
 
 
 class Backend:

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from kmeansx._command import inputs, outputs, picture
-from kmeansx._command.backend import Backend, open_backend
+from kmeansx._command.backend import Backend
+from kmeansx._command.connection import open_backend
 from kmeansx._command.options import Options
 from kmeansx._command.start import read_start, start_file, starting_from
 from kmeansx._command.summary import describe_rows, show

@@ -3,7 +3,7 @@
 import time
 
 from kmeansx._command import inputs, outputs
-from kmeansx._command.backend import open_backend
+from kmeansx._command.connection import open_backend
 from kmeansx._command.options import Options
 from kmeansx._command.summary import describe_rows, show
 from kmeansx._model.file import load_model
