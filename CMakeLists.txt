@@ -7,7 +7,10 @@ option(KMEANSX_SANITIZE "Build with the address and undefined-behavior sanitizer
 option(KMEANSX_EMULATE "Build the AVX-VNNI and AVX-512 kernels on SIMDe, to test them on AVX2" OFF)
 set(KMEANSX_ISAS "." CACHE STRING "A regular expression for the instruction sets to build")
 
-if(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+if(MSVC)
+  message(FATAL_ERROR "kmeansx cannot be built with MSVC, which lacks vector extensions. Install "
+                      "a wheel, or MinGW-w64's GCC, and set CC=gcc and CMAKE_GENERATOR=Ninja.")
+elseif(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   message(FATAL_ERROR "kmeansx needs GCC or Clang, for their vector extensions")
 endif()
 
@@ -19,6 +22,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Contraction would fuse operations on some CPUs only, and so change the bits of a result.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-strict-aliasing -Wall -Wextra
                     -Wno-unused-parameter -Wno-missing-field-initializers)
+if(CMAKE_C_COMPILER_ID MATCHES "Clang")
+  add_compile_options(-Wno-pass-failed) # it may leave a loop rolled that has an early exit
+endif()
+if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  # GCC spills wide vectors to a stack that Windows has not aligned for them (its bug 54412).
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+endif()
 if(KMEANSX_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -30,10 +40,17 @@ if(KMEANSX_EMULATE)
   add_compile_definitions(KX_EMULATE)
 endif()
 
-add_library(core STATIC src/dispatch.c src/environment.c src/parallel.c src/reorder.c)
+add_library(core STATIC src/dispatch.c src/environment.c src/parallel.c src/reorder.c
+                        src/system.c)
 target_include_directories(core PUBLIC src)
-target_link_libraries(core PUBLIC m)
+target_link_libraries(core PUBLIC m ${CMAKE_DL_LIBS})
 
+if(APPLE)
+  # Apple's Clang has no libomp, and Homebrew keeps its own off the search paths.
+  list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX} $ENV{HOMEBREW_PREFIX}/opt/libomp
+       /opt/homebrew/opt/libomp /usr/local/opt/libomp)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
   target_link_libraries(core PUBLIC OpenMP::OpenMP_C)
@@ -63,7 +80,7 @@ function(add_kernels name header)
   target_sources(core PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
   add_kernels(baseline sse2.h)
   add_kernels(avx2 avx2.h -mavx2 -mfma)
   if(KMEANSX_EMULATE)
@@ -94,6 +111,9 @@ if(SKBUILD)
     python_add_library(_core MODULE _core.c WITH_SOABI)
   endif()
   target_link_libraries(_core PRIVATE core)
+  if(MINGW)
+    target_compile_definitions(_core PRIVATE MS_WIN64)
+  endif()
   install(TARGETS _core DESTINATION kmeansx)
 else()
   add_executable(digests tests/hardening/digests.c)

@@ -6,6 +6,7 @@ import kmeansx._engine  # noqa: F401  (caps the threads)
 from kmeansx import _core
 from kmeansx._public import public
 from kmeansx._version import __version__
+from kmeansx._warnings import NO_OPENMP
 
 
 class Config(TypedDict):
@@ -37,6 +38,8 @@ def config() -> Config:
 def show_config() -> None:
     """Print the version, instruction set and threads, as for a bug report.
 
+    It also says if kmeansx was built without OpenMP.
+
     Examples
     --------
     >>> import kmeansx
@@ -45,4 +48,5 @@ def show_config() -> None:
     instruction set: ...
     threads: ...
     """
-    print("kmeansx {version}\ninstruction set: {isa}\nthreads: {threads}".format(**config()))
+    lines = "kmeansx {version}\ninstruction set: {isa}\nthreads: {threads}".format(**config())
+    print(lines if _core.has_openmp() else f"{lines} ({NO_OPENMP})")

@@ -23,6 +23,7 @@ cdef extern from "Python.h":
 
 cdef extern from "core.h":
     cpdef void cap_threads "kx_cap_threads"(int cap)
+    cpdef bool has_openmp "kx_has_openmp"()
     cpdef int thread_count "kx_thread_count"()
 
 REST_COLUMNS, STRIP, WIDE_COLUMNS = KX_REST_COLUMNS, KX_STRIP, KX_WIDE_COLUMNS

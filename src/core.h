@@ -329,5 +329,6 @@ kx_status kx_reorder(kx_strided matrix);
 
 /* `interrupted` is polled now and then on the calling thread. */
 void kx_start_runtime(bool (*interrupted)(void));
+bool kx_has_openmp(void);
 void kx_cap_threads(int cap);
 int kx_thread_count(void);

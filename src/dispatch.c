@@ -1,5 +1,6 @@
 /* Which kernels this CPU can run. Built with baseline flags. */
 #include "core.h"
+#include "system.h"
 
 #include <stddef.h>
 
@@ -17,15 +18,21 @@ typedef struct {
 
 #include <cpuid.h>
 
+static bool has_all(uint64_t bits, uint64_t wanted) { return (bits & wanted) == wanted; }
+
+/* The compilers' builtins for this need a runtime library, which not every toolchain has. */
 static isa_list find_isas(void)
 {
-    /* These builtins also check that the operating system saves the wide registers. */
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                  __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
-    /* Clang 14 has no such builtin for this one. */
-    unsigned eax, other;
-    bool avxvnni = __get_cpuid_count(7, 1, &eax, &other, &other, &other) && eax & 1 << 4;
+    unsigned basic = 0, extended = 0, more = 0, latest = 0, saved = 0, other;
+    __get_cpuid(1, &other, &other, &basic, &other);
+    __get_cpuid_count(7, 0, &other, &extended, &more, &other);
+    __get_cpuid_count(7, 1, &latest, &other, &other, &other);
+    /* The operating system must save the wide registers: XMM and YMM, and three more parts. */
+    if (basic & bit_OSXSAVE) __asm__ volatile("xgetbv" : "=a"(saved), "=d"(other) : "c"(0));
+    bool avx2 = has_all(saved, 0x6) && has_all(basic, bit_AVX | bit_FMA) && extended & bit_AVX2;
+    bool avx512 = has_all(saved, 0xe6) && more & bit_AVX512VNNI &&
+                  has_all(extended, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | 1u << 31 /* VL */);
+    bool avxvnni = latest & 1 << 4;
 #ifdef KX_EMULATE
     avx512 = avxvnni = true;
 #endif
@@ -35,18 +42,9 @@ static isa_list find_isas(void)
 
 #else
 
-#ifdef __linux__
-#include <sys/auxv.h>
-#define HAS_DOT_PRODUCT (getauxval(AT_HWCAP) & HWCAP_ASIMDDP)
-#elif defined(__ARM_FEATURE_DOTPROD)
-#define HAS_DOT_PRODUCT true
-#else
-#define HAS_DOT_PRODUCT false
-#endif
-
 static isa_list find_isas(void)
 {
-    return (isa_list){{KERNELS_IF(baseline, true), KERNELS_IF(neon, HAS_DOT_PRODUCT)}};
+    return (isa_list){{KERNELS_IF(baseline, true), KERNELS_IF(neon, kx_has_dot_product())}};
 }
 
 #endif

@@ -1,13 +1,12 @@
 #include "parallel.h"
+#include "system.h"
 
 #include <limits.h>
 #include <math.h>
 #include <stdatomic.h>
-#include <time.h>
 
 #ifdef _OPENMP
 #include <omp.h>
-#include <pthread.h>
 #endif
 
 /* Waking a thread takes about as long as this much work. */
@@ -17,27 +16,20 @@ static const double SECONDS_BETWEEN_POLLS = 0.1;
 static int thread_cap = INT_MAX;
 static bool (*is_interrupted)(void);
 
-#ifdef _OPENMP
-/* libgomp's threads do not survive a fork, and a child would wait for them forever. */
-static void stop_threads(void) { omp_pause_resource_all(omp_pause_soft); }
-
-/* Only LLVM's and Intel's runtimes have this. Their pause keeps the threads, and scikit-learn
- * turns off their own fork handler (KMP_INIT_AT_FORK), so there a child runs on one thread. */
-extern void kmp_set_defaults(const char *) __attribute__((weak));
-static bool threads_are_lost;
-static void lose_threads(void) { threads_are_lost = true; }
-#endif
-
 void kx_cap_threads(int cap) { thread_cap = cap; }
 
 void kx_start_runtime(bool (*interrupted)(void))
 {
     is_interrupted = interrupted;
+    kx_watch_forks();
+}
+
+bool kx_has_openmp(void)
+{
 #ifdef _OPENMP
-    if (kmp_set_defaults)
-        pthread_atfork(NULL, NULL, lose_threads);
-    else
-        pthread_atfork(stop_threads, NULL, NULL);
+    return true;
+#else
+    return false;
 #endif
 }
 
@@ -46,7 +38,7 @@ int kx_thread_count(void)
     int threads = 1;
 #ifdef _OPENMP
     /* Read each time, so that threadpoolctl works. */
-    if (!threads_are_lost) threads = omp_get_max_threads();
+    if (!kx_threads_are_lost()) threads = omp_get_max_threads();
 #endif
     return threads < thread_cap ? threads : thread_cap;
 }
@@ -54,9 +46,7 @@ int kx_thread_count(void)
 static bool poll_interrupt(void)
 {
     static _Thread_local double last_poll;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    double now = kx_seconds();
     if (now - last_poll < SECONDS_BETWEEN_POLLS) return false;
     last_poll = now;
     return is_interrupted && is_interrupted();

@@ -10,7 +10,7 @@ from tests.support.processes import run_child
 PACKAGE = Path(kmeansx.__file__).parent
 #: From the bottom up. A module may import from its own layer, and from those before it.
 LAYERS = [
-    "_core _version _typing _public _extras _warnings _words _environment reference",
+    "_core _system _version _typing _public _extras _warnings _words _environment reference",
     "_engine",
     "_config _progress _files _drawing",
     "_input",

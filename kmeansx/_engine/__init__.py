@@ -7,7 +7,9 @@ import os
 
 import joblib
 
-from kmeansx import _core
+from kmeansx import _core, _system
 
+_system.allow_other_openmp_runtimes()  # before the first call that starts ours
 if "OMP_NUM_THREADS" not in os.environ:
-    _core.cap_threads(joblib.cpu_count())  # OpenMP itself ignores container quotas
+    # OpenMP itself counts hyperthreads, and ignores container quotas.
+    _core.cap_threads(joblib.cpu_count(only_physical_cores=True))

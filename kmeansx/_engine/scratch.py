@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kmeansx._system import drop_pages
 from kmeansx._typing import CORE_DTYPES
 
 #: Touching a mapped page can also map its neighbors, up to a huge page away.
@@ -53,7 +54,7 @@ def release(part: NDArray[Any]) -> None:
         offset = part.ctypes.data - np.frombuffer(mapping, np.uint8).ctypes.data
         start = max(0, offset // NEIGHBORHOOD - 1) * NEIGHBORHOOD
         length = part.nbytes + 3 * NEIGHBORHOOD
-    mapping.madvise(mmap.MADV_DONTNEED, start, length)
+    drop_pages(mapping, start, length)
 
 
 def slices(X: NDArray[Any], size: int) -> Iterator[NDArray[Any]]:

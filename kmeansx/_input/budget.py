@@ -11,7 +11,7 @@ import numpy as np
 
 from kmeansx._engine.scratch import Budget, block_rows, working_bytes
 from kmeansx._extras import is_installed
-from kmeansx._input import control_groups
+from kmeansx._system import rooms
 from kmeansx._typing import Data
 
 SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
@@ -38,7 +38,7 @@ def free_bytes() -> int:
         return math.ceil(ORDINARY / FREE_SHARE)
     import psutil
 
-    return max(0, min([int(psutil.virtual_memory().available), *control_groups.rooms()]))
+    return max(0, min([int(psutil.virtual_memory().available), *rooms()]))
 
 
 def to_budget(memory: int | str | None, scratch: str | Path | None) -> Budget:

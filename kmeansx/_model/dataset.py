@@ -30,6 +30,7 @@ from kmeansx._model.model import Model
 from kmeansx._model.preparation import NO_PREPARATION, Preparation, each_slice, fixed_slices
 from kmeansx._model.settings import Settings
 from kmeansx._typing import Data, Doubles
+from kmeansx._warnings import warn_of_one_thread
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,8 @@ class Dataset:
     columns: Sequence[Any] = ()  # their names, if they have any
     preparation: Preparation = NO_PREPARATION  # which X has been through
     good: NDArray[np.bool_] | None = None  # which rows of the files X has, if not all
-    kept_share: float = (
-        1  # of the user's columns; the others are zeros, and count in a variance
-    )
+    #: Of the user's columns. The others are zeros, and count in a variance.
+    kept_share: float = 1
 
     def rows(self, settings: Settings) -> Rows:
         """All at once, with their values checked."""
@@ -51,6 +51,7 @@ class Dataset:
         weights = to_weights(self.sample_weight, matrix.shape[0])
         rows = checked_block(matrix, weights, None, settings.metric == "cosine", self.columns)
         rows.summary.check_scale()
+        warn_of_one_thread(matrix.size)
         return rows
 
     def sample_budget(self, settings: Settings) -> int | None:
@@ -70,6 +71,7 @@ class Dataset:
         weights = to_weights(self.sample_weight, len(X))
         blocks = LocalBlocks(X, weights, settings.metric == "cosine", budget, large, prepare)
         blocks.summary.check_scale()
+        warn_of_one_thread(X.size)
         return blocks
 
     def model(self, centers: Any, settings: Settings, tree: Tree | None = None) -> Model:

@@ -4,7 +4,6 @@ import os
 import platform
 import subprocess
 import sys
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -15,10 +14,7 @@ from tests.estimators.common import each_estimator, model_bytes, tieless
 from tests.support.marks import each, posix_only
 from tests.support.processes import assert_answers_ctrl_c, run_child
 
-needs_openmp = pytest.mark.skipif(
-    b"omp_get_max_threads" not in Path(_core.__file__).read_bytes(),
-    reason="built without OpenMP",
-)
+needs_openmp = pytest.mark.skipif(not _core.has_openmp(), reason="built without OpenMP")
 
 
 def show_config(prelude="", **variables):
@@ -34,7 +30,7 @@ def test_show_config_names_the_best_instruction_set():
     assert show_config(OMP_NUM_THREADS="1").stdout.splitlines() == [
         f"kmeansx {kmeansx.__version__}",
         f"instruction set: {_core.supported_isas()[-1]}",
-        "threads: 1",
+        "threads: 1" + " (built without OpenMP)" * (not _core.has_openmp()),
     ]
 
 
@@ -43,7 +39,9 @@ def test_an_instruction_set_can_be_forced(isa):
     assert f"instruction set: {isa}\n" in show_config(KMEANSX_ISA=isa).stdout
 
 
-@pytest.mark.parametrize("isa", ["sse9", "neon" if platform.machine() == "x86_64" else "avx2"])
+@pytest.mark.parametrize(
+    "isa", ["sse9", "neon" if platform.machine() in ("x86_64", "AMD64") else "avx2"]
+)
 def test_an_unknown_or_unsupported_instruction_set_is_an_error(isa):
     error = show_config(KMEANSX_ISA=isa).stderr.splitlines()[-1]
     assert error.startswith(f"ValueError: KMEANSX_ISA={isa!r}")
@@ -51,8 +49,10 @@ def test_an_unknown_or_unsupported_instruction_set_is_an_error(isa):
 
 
 @needs_openmp
-def test_a_quota_caps_the_threads_unless_omp_num_threads_is_set():
-    quota = "import joblib; joblib.cpu_count = lambda: 1"  # which reads the cgroup's limit
+def test_physical_cores_and_quotas_cap_the_threads_unless_omp_num_threads_is_set():
+    quota = (
+        "import joblib; joblib.cpu_count = lambda only_physical_cores: 2 - only_physical_cores"
+    )
     assert "threads: 1\n" in show_config(quota).stdout
     assert "threads: 3\n" in show_config(quota, OMP_NUM_THREADS="3").stdout
 
@@ -113,3 +113,16 @@ def test_an_interrupt_late_in_a_refit_leaves_the_old_model_whole(Estimator):
     with patch, pytest.raises(KeyboardInterrupt):
         model.fit(tieless(5000, d=3))
     assert model_bytes(model) == before
+
+
+def test_a_build_without_openmp_says_so_once():
+    code = """
+        import warnings, kmeansx
+        kmeansx._core.has_openmp = lambda: False
+        kmeansx.show_config()
+        for n in 100, 200_000, 200_000:
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                KMeans(2, max_iter=1).fit(rng.random((n, 5)))
+            print(sum("without OpenMP" in str(each.message) for each in caught))
+    """
+    assert run_child(code)[-6:] == ["(built", "without", "OpenMP)", "0", "1", "0"]

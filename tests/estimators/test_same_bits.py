@@ -6,7 +6,6 @@ from scipy import sparse
 from kmeansx import BisectingKMeans, KMeans, MiniBatchKMeans, _core, kmeans_plusplus
 from tests.estimators.common import model_bytes
 from tests.support.data import blobs, rng
-from tests.support.marks import posix_only
 from tests.support.processes import run_child
 
 
@@ -33,7 +32,6 @@ def all_results():
         yield kmeans_plusplus(X, 20, sample_weight=weights, random_state=0)[1].tobytes()
 
 
-@posix_only
 def test_threads_and_instruction_sets_change_no_bit():
     """In a child, since only OMP_NUM_THREADS allows more threads than cores."""
     code = """

@@ -63,7 +63,7 @@ class TestWheel:
         return outside
 
     def test_brings_its_types_and_its_own_openmp(self):
-        names = zipfile.ZipFile(built("*.whl")).namelist()
+        names = zipfile.ZipFile(built("*manylinux*.whl")).namelist()
         assert {"kmeansx/py.typed", "kmeansx/_core.pyi", "kmeansx/_core.abi3.so"} <= set(names)
         assert any(name.startswith("kmeansx.libs/libgomp") for name in names)
 
@@ -113,3 +113,7 @@ def test_without_openmp_it_runs_on_one_thread(outside, expected):
     setting = "cmake.define.CMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON"
     outside.install("--config-settings", setting, built("*.tar.gz"))
     assert outside.execute(DESCRIBE) == [expected, "1"]
+    assert outside.execute("import kmeansx; kmeansx.show_config()")[-2:] == [
+        "without",
+        "OpenMP)",
+    ]

@@ -8,9 +8,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from kmeansx import KMeans
+from kmeansx import KMeans, _system
 from kmeansx._engine.blocks.local import LocalBlocks
-from kmeansx._input import budget, control_groups, reading
+from kmeansx._input import budget, reading
 from kmeansx._model.dataset import Dataset
 from kmeansx._model.settings import Settings
 from tests.engine.test_blocks import assert_same_fit
@@ -103,8 +103,8 @@ def test_the_processs_own_groups_limit_it(line, files, tmp_path, monkeypatch):
         cache = f"anon 1000\n{prefix}active_file 3000\n{prefix}inactive_file 4000\n"
         (top / name / "memory.stat").write_text(cache)
     (tmp_path / "own").write_text(f"9:cpu,cpuacct:/other\n{line}\n")
-    monkeypatch.setattr(control_groups, "MEMBERSHIPS", tmp_path / "own")
-    monkeypatch.setattr(control_groups, "ROOT", tmp_path)
+    monkeypatch.setattr(_system, "MEMBERSHIPS", tmp_path / "own")
+    monkeypatch.setattr(_system, "ROOT", tmp_path)
     assert budget.free_bytes() == 8000
 
 

@@ -56,7 +56,7 @@ def child(code, threads=2, head=""):
             yield process
         finally:
             if process.returncode is None:
-                os.killpg(process.pid, signal.SIGKILL)
+                os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
 
 
 def finish(process, timeout=120):

@@ -2,6 +2,7 @@
 #pragma once
 
 #include KX_ISA_HEADER
+#include "system.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -52,6 +53,16 @@ INLINE void i_store(int32_t *to, vi value) { *(unaligned_vi *)to = value; }
 INLINE vf f_muladd(vf a, vf b, vf c, bool is_portable)
 {
     return is_portable ? a * b + c : f_fma(a, b, c);
+}
+
+/* a * b + c, with one rounding on every CPU. */
+INLINE double fused(double a, double b, double c)
+{
+#if defined(__FMA__) || defined(__aarch64__)
+    return __builtin_fma(a, b, c);
+#else
+    return kx_fma(a, b, c);
+#endif
 }
 
 /* Floats order as their bits do, unless both are negative. */

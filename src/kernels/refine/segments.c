@@ -37,7 +37,7 @@ INLINE double_double dd_plus(double_double a, double_double b, double sign)
 INLINE double_double dd_times(double_double a, double_double b)
 {
     double high = a.high * b.high;
-    return (double_double){high, fma(a.high, b.high, -high) + (a.high * b.low + a.low * b.high)};
+    return (double_double){high, fused(a.high, b.high, -high) + (a.high * b.low + a.low * b.high)};
 }
 
 INLINE moments add_moments(moments a, moments b, double sign)
@@ -73,8 +73,8 @@ INLINE double run_scatter(const moments *sums, int64_t start, int64_t end)
     if (end == start + 1 || !(run.weight.high > 0)) return 0;
     double mean = run.first.high / run.weight.high;
     double rest =
-        fma(-mean, run.weight.high, run.first.high) + (run.first.low - mean * run.weight.low);
-    return fma(-mean, run.first.high, run.second.high) +
+        fused(-mean, run.weight.high, run.first.high) + (run.first.low - mean * run.weight.low);
+    return fused(-mean, run.first.high, run.second.high) +
            (run.second.low - mean * (run.first.low + rest));
 }
 

@@ -19,7 +19,7 @@ INLINE vd divide(const kx_grid *grid, const double *limbs, int64_t column, doubl
         dd_add_lanes(&high, &low, d_load(limbs + own.at + l * KX_STRIP));
     vd mean = (high + low) * inverse;
     FOR_UNROLLED (int lane = 0; lane < DOUBLE_LANES; lane++)
-        rest[lane] = fma(-mean[lane], weight.high, high[lane]);
+        rest[lane] = fused(-mean[lane], weight.high, high[lane]);
     return mean + (rest + (low - mean * weight.low)) / weight.high;
 }
 

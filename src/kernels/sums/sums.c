@@ -1,7 +1,6 @@
 #include "plan/cost.h"
 #include "sums/sums.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 
 enum { SPINS_BEFORE_YIELDING = 1 << 14 }; /* the holder may be waiting for a core */
@@ -20,7 +19,7 @@ INLINE double *lock_cluster(const shared_sums *shared, int64_t c)
     while (atomic_exchange_explicit(&shared->locks[c], true, memory_order_acquire))
         for (unsigned spins = 1; atomic_load_explicit(&shared->locks[c], memory_order_relaxed);
              spins++)
-            if (spins % SPINS_BEFORE_YIELDING == 0) sched_yield();
+            if (spins % SPINS_BEFORE_YIELDING == 0) kx_yield();
     return shared->sums.limbs + c * shared->sums.size;
 }
 

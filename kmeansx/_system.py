@@ -1,6 +1,8 @@
-"""The memory that Linux's control groups leave this process: a container's, or a job's."""
+"""All that differs between operating systems, beyond what src/system.c has."""
 
+import mmap
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,8 +15,24 @@ LAYOUTS = {
 }
 
 
+def allow_other_openmp_runtimes() -> None:
+    """On a Mac, each wheel brings its own libomp, and a second would end the process.
+
+    scikit-learn sets the same variable, but may be imported later, or never.
+    """
+    if sys.platform == "darwin":
+        os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
+
+
+def drop_pages(mapping: mmap.mmap, start: int, length: int) -> None:
+    """From the resident set. Windows has no such call, and trims it when memory runs short."""
+    if sys.platform != "win32":
+        mapping.madvise(mmap.MADV_DONTNEED, start, length)
+
+
 def rooms() -> Iterator[int]:
-    """One for each limited group that holds the process. The page cache counts as free.
+    """The memory left in each of Linux's control groups that limits this process, such as a
+    container's or a job's. The page cache counts as free.
 
     In a container the groups on the way may be out of sight, and its own is then the root.
     """
