@@ -14,14 +14,14 @@ SOURCES := CMakeLists.txt pyproject.toml $(wildcard src/*.* src/*/*.* src/*/*/*.
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
 # Tests share the cores, so their idle threads must not spin.
-test callers sanitize emulated cross packages: export OMP_WAIT_POLICY := passive
+test callers sanitize emulated cross packages windows: export OMP_WAIT_POLICY := passive
 
 # $(call listed,KEYS) prints a list from pyproject.toml, an item a line.
 listed = $(PYTHON) -c \
 	'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))$(1), sep="\n")'
 
 .PHONY: install demo test bench lint format docs wheel clean
-.PHONY: oldest callers sanitize emulated cross packages stress
+.PHONY: windows nogil releases oldest callers sanitize emulated cross packages stress
 .NOTPARALLEL:
 .SECONDARY:
 
@@ -60,9 +60,9 @@ docs: $(VENV)/with-docs $(VENV)/with-lint
 # The wheel is built from the sdist, which shows that the sdist is complete.
 wheel: $(VENV)/tools
 	$(PIP) auditwheel build patchelf
-	rm -rf dist
+	rm -f dist/*linux* dist/*.tar.gz
 	$(PY) -m build --no-isolation --outdir dist
-	$(PY) -m auditwheel repair --wheel-dir dist dist/*.whl
+	$(PY) -m auditwheel repair --wheel-dir dist dist/*-linux_*.whl
 	rm dist/*-linux_*.whl
 
 # Other builds, each in an environment of its own.
@@ -100,10 +100,57 @@ callers: $(VENV)/with-test install
 		--pyargs $(addprefix sklearn.,$(CALLERS)) $(ARGS)
 
 cross: $(VENV)/with-test install
+	$(PIP) ziglang
 	$(PYTEST) -q tests/hardening/check_cross.py $(ARGS)
 
 packages: $(VENV)/with-test install wheel
 	$(PYTEST) -q tests/hardening/check_packages.py $(ARGS)
+
+nogil: build/nogil/bin/python
+	$(MAKE) .venv-nogil/core VENV=.venv-nogil PYTHON=$<
+	.venv-nogil/bin/python -m pip install --quiet hypothesis pytest
+	OMP_WAIT_POLICY=passive .venv-nogil/bin/python -m pytest -q tests/engine/test_process.py \
+		tests/engine/test_reproducibility.py tests/released $(ARGS)
+
+build/nogil/bin/python:
+	micromamba create --quiet --yes --prefix $(CURDIR)/build/nogil --channel conda-forge \
+		python=3.14 python-freethreading
+
+releases: $(VENV)/tools build/actionlint/bin/actionlint
+	build/actionlint/bin/actionlint .github/workflows/*.yml
+	$(PIP) cibuildwheel
+	for system in linux macos windows; do \
+		$(PY) -m cibuildwheel --platform $$system --archs all --print-build-identifiers || exit; \
+	done
+
+build/actionlint/bin/actionlint:
+	micromamba create --quiet --yes --prefix $(CURDIR)/build/actionlint --channel conda-forge actionlint
+
+WINDOWS := build/windows
+MINGW_LIBRARIES = $(dir $(shell x86_64-w64-mingw32-gcc-posix -print-file-name=libgomp-1.dll)):/usr/x86_64-w64-mingw32/lib
+FOR_WINDOWS := --no-compile --no-warn-conflicts --target $(WINDOWS)/python/Lib/site-packages \
+	--platform win_amd64 --python-version 3.14 --only-binary :all:
+
+windows: $(WINDOWS)/ready $(VENV)/with-test install
+	rm -rf dist/*-win_amd64.whl $(WINDOWS)/wheel $(WINDOWS)/checks
+	WINDOWS_PYTHON=$(CURDIR)/$(WINDOWS)/python $(PY) -m pip wheel --quiet --no-deps \
+		--no-build-isolation --config-settings build-dir=$(WINDOWS)/build --wheel-dir $(WINDOWS)/wheel .
+	$(PIP) delvewheel
+	$(PY) -m delvewheel repair --add-path $(MINGW_LIBRARIES) --wheel-dir dist $(WINDOWS)/wheel/*.whl
+	$(PIP) $(FOR_WINDOWS) --no-deps --upgrade dist/*-win_amd64.whl
+	mkdir $(WINDOWS)/checks
+	cp -r tests pyproject.toml $(WINDOWS)/checks
+	$(PYTEST) -q tests/hardening/check_windows.py $(ARGS)
+
+# wine 8 aborts in Python's _wmi, which is optional. pip goes by this machine's markers, and so
+# would leave out colorama.
+$(WINDOWS)/ready: | $(VENV)/tools
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(WINDOWS)/python --platform win-64 \
+		--channel conda-forge python=3.14
+	rm $(WINDOWS)/python/DLLs/_wmi.pyd
+	WINEPREFIX=$(CURDIR)/$(WINDOWS)/wine WINEDEBUG=-all /usr/lib/wine/wine64 winecfg -v win10
+	$(PIP) $(FOR_WINDOWS) scikit-learn colorama hypothesis pytest
+	touch $@
 
 stress: $(VENV)/with-test install
 	$(PYTEST) -q tests/hardening/check_stress.py $(ARGS)

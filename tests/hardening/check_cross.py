@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import sys
 from functools import cache
 
 import pytest
@@ -10,19 +11,32 @@ from kmeansx import _core
 from tests.hardening.commands import ROOT, run
 
 RUNNABLE = "|".join(_core.supported_isas())
+
+
+def by_zig(target, system, processor):
+    compiler = f"{sys.executable};-m;ziglang;cc;-target;{target}"
+    return [
+        f"-DCMAKE_C_COMPILER={compiler}",
+        f"-DCMAKE_C_ARCHIVE_CREATE={sys.executable} -m ziglang ar rcs <TARGET> <OBJECTS>",
+        "-DCMAKE_C_ARCHIVE_FINISH=",
+        f"-DCMAKE_SYSTEM_NAME={system}",
+        f"-DCMAKE_SYSTEM_PROCESSOR={processor}",
+    ]
+
+
+NATIVE = f"-DKMEANSX_ISAS={RUNNABLE}"
 BUILDS = {
-    "gcc": ["-DCMAKE_C_COMPILER=gcc"],
-    "clang": ["-DCMAKE_C_COMPILER=clang"],
-    "checked": [
-        "-DCMAKE_C_COMPILER=gcc",
-        "-DKMEANSX_CHECK_BOUNDS=ON",
-        f"-DKMEANSX_ISAS={RUNNABLE}",
-    ],
+    "gcc": ["-DCMAKE_C_COMPILER=gcc", NATIVE],
+    "clang": ["-DCMAKE_C_COMPILER=clang", NATIVE],
+    "checked": ["-DCMAKE_C_COMPILER=gcc", "-DKMEANSX_CHECK_BOUNDS=ON", NATIVE],
     "aarch64": [
         "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
         "-DCMAKE_SYSTEM_NAME=Linux",
         "-DCMAKE_SYSTEM_PROCESSOR=aarch64",
     ],
+    "musl": [*by_zig("x86_64-linux-musl", "Linux", "x86_64"), NATIVE],
+    "Apple Silicon": by_zig("aarch64-macos", "Darwin", "arm64"),
+    "Intel Mac": by_zig("x86_64-macos", "Darwin", "x86_64"),
 }
 X86 = ["qemu-x86_64", "-cpu"]
 ARM = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu"]
@@ -60,8 +74,16 @@ def test_floating_point_flags_change_no_bit(native, build, emulator):
     assert digests(build, *emulator, options=["flags"])[1] == native[1]
 
 
-def test_clang_gives_the_same_bits(native):
-    assert digests("clang") == native
+@pytest.mark.parametrize("build", ["clang", "musl"])
+def test_other_toolchains_give_the_same_bits(native, build):
+    assert digests(build) == native
+
+
+@pytest.mark.parametrize("build, cpu", [("Apple Silicon", 12), ("Intel Mac", 7)])
+def test_it_compiles_for_macs(build, cpu):
+    assert program(build).read_bytes()[:8] == b"\xcf\xfa\xed\xfe" + bytes(
+        [cpu, 0, 0, 1]
+    )  # Mach-O
 
 
 def test_a_checked_build_says_what_failed(native):
