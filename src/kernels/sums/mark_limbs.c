@@ -37,7 +37,8 @@ static kx_status mark_block(void *shared, void *buffer, int64_t block)
 
 kx_status mark_limbs(const kx_rows *rows, const kx_grid *grid, bool *is_used)
 {
-    START_KERNEL(rows, arena);
+    USE_DEFAULT_ENVIRONMENT;
+    check_rows(rows);
     CHECK(grid->n_limbs > 0, grid->n_limbs);
     marking_job job = {rows, grid, is_used};
     return kx_run((kx_loop){&job, ceil_div(rows->n, MARK_BLOCK), 10.0 * rows->n * exact_cycles(rows),
