@@ -138,7 +138,7 @@ class Rows:
     def plan(self, k: int, use: int) -> Plan:
         is_float32 = self.dtype is np.float32 and not (self.spherical or self.is_sparse)
         return choose_plan(
-            *self.shape, k, self.mean_length, self.is_sparse, use, -1, is_float32
+            *self.shape, k, self.mean_length, self.is_sparse, use, is_float32=is_float32
         )
 
     def subset(self, indices: Indices | slice, *, weighted: bool = True) -> Rows:

@@ -73,8 +73,9 @@ def read_odd(cells: Any, style: Style) -> Doubles:
     cells = pc.ascii_trim_whitespace(cells)
     _, starts, chars = cells.buffers()
     ends = np.frombuffer(starts, np.int32, len(cells) + 1)[1:]
-    odd_chars = np.frombuffer(bytes(chars[: ends[-1]]).translate(IS_ODD), bool).nonzero()[0]
-    last_chars = np.frombuffer(b"0" + bytes(chars[: ends[-1]]), np.uint8)[ends]
+    text = bytes(chars[: ends[-1]])
+    odd_chars = np.frombuffer(text.translate(IS_ODD), bool).nonzero()[0]
+    last_chars = np.frombuffer(b"0" + text, np.uint8)[ends]
     has_text = np.diff(ends, prepend=0) > 0
     is_odd = has_text & (last_chars - np.uint8(ord("0")) > 9)  # as "-" is
     is_odd[ends.searchsorted(odd_chars.astype(np.int32), "right")] = True
